@@ -1,0 +1,47 @@
+"""Names as users type them."""
+
+import re
+from collections.abc import Iterable
+
+from sigatlas import limits
+
+_EXTENSIONS = re.compile(r"(\.(vcf|tsv|csv|txt|fa|fasta|fna|2bit))?(\.b?gz)?$", re.IGNORECASE)
+
+
+def loose(name: str) -> str:
+    """A key under which `RefSig 3`, `refsig_3` and `RefSig3` are one name."""
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def tidy(name: str) -> str:
+    """A name that is safe as one cell of a table: printable, on one line, and of bounded length."""
+    if not name.isprintable():
+        name = "".join(letter if letter.isprintable() else " " for letter in name)
+    return name.strip()[: limits.NAME_LENGTH]
+
+
+def stem(file_name: str) -> str:
+    """A file's name less its known extensions, so that `P1.T1.vcf.gz` gives `P1.T1`."""
+    return _EXTENSIONS.sub("", file_name, count=1) or file_name
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Number the repeats, as `T1`, `T1 (2)`, without taking a name that another has."""
+    names = list(names)
+    taken = set(names)
+    copies: dict[str, int] = {}
+    result = []
+    for name in names:
+        new = name
+        while name in copies and new in taken:
+            copies[name] += 1
+            new = f"{name} ({copies[name]})"
+        copies.setdefault(name, 1)
+        taken.add(new)
+        result.append(new)
+    return result
+
+
+def split(names: str | None) -> list[str]:
+    """The names in an option's comma-separated list."""
+    return [name.strip() for name in (names or "").split(",") if name.strip()]

@@ -1,0 +1,122 @@
+"""Each kind of analysis's options. The CLI's flags, REST's schema and the form derive from them."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+
+from sigatlas import limits
+from sigatlas.channels import ClassId
+from sigatlas.errors import OptionError, listed
+
+# The Signal paper's fit (Degasperi et al. 2020, Methods and Fig. 5).
+PAPER_BOOTSTRAPS = 100
+PAPER_THRESHOLD_PERCENT = 5.0
+PAPER_P_VALUE = 0.05
+
+Text = Annotated[str, StringConstraints(max_length=10_000, pattern=r"^[^\x00-\x1f]*$")]
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Options from a form or a command line, where a blank means the default."""
+        given = {key.replace("-", "_"): v for key, v in values.items() if v not in (None, "")}
+        if unknown := [key for key in given if key not in cls.model_fields]:
+            known = ", ".join(cls.model_fields)
+            raise OptionError(f"unknown option {listed(unknown)}. The options are {known}")
+        for key in given.keys() & {"type", "method", "assay"}:
+            given[key] = str(given[key]).lower()
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            problems = [f"{each['loc'][0]}: {each['msg']}" for each in error.errors()]
+            raise OptionError("; ".join(problems)) from None
+
+
+class CatalogueOptions(Options):
+    genome: Text | None = Field(
+        None,
+        title="Genome",
+        description="The build or added genome that variants were called on. Detected if left out.",
+    )
+    type: ClassId = Field(
+        "sbs96",
+        title="Mutation class",
+        description="The mutation class. VCFs give sbs96; a catalogue may hold any.",
+    )
+    tumour: Text | None = Field(
+        None,
+        title="Tumour column",
+        description="The VCF columns that are tumours, separated by commas. Detected if left out.",
+    )
+    normal: Text | None = Field(
+        None,
+        title="Normal column",
+        description="The VCF columns that are normals, separated by commas. Detected if left out.",
+    )
+    keep_filters: bool = Field(
+        False,
+        title="Keep filtered records",
+        description="Also count records whose FILTER is neither PASS nor a dot.",
+    )
+
+
+class FitOptions(CatalogueOptions):
+    organ: Text | None = Field(
+        None,
+        title="Organ",
+        description="The tumour's organ, such as Breast. It selects Signal's signatures for it.",
+    )
+    signatures: Text | None = Field(
+        None,
+        title="Signature set",
+        description="A set's id, such as cosmic-3.2, or a file of your own. "
+        "By default signal-2020 with an organ, and the newest COSMIC without.",
+    )
+    subset: Text | None = Field(
+        None,
+        title="Only these signatures",
+        description="Fit only these signatures of the set, such as SBS1,SBS5.",
+    )
+    assay: Literal["genome", "exome"] = Field(
+        "genome",
+        title="Assay",
+        description="What was sequenced. Signatures are rescaled to its trinucleotide content.",
+    )
+    method: Literal["bootstrap"] = Field(
+        "bootstrap", title="Method", description="The Signal paper's bootstrap fit."
+    )
+    bootstraps: int = Field(
+        PAPER_BOOTSTRAPS,
+        ge=10,
+        le=limits.BOOTSTRAPS,
+        title="Bootstraps",
+        description="Replicates of each sample.",
+    )
+    threshold: float = Field(
+        PAPER_THRESHOLD_PERCENT,
+        ge=0,
+        lt=100,
+        title="Threshold (%)",
+        description="The percentage of a sample's mutations that an exposure must exceed.",
+    )
+    p_value: float = Field(
+        PAPER_P_VALUE,
+        ge=0,
+        le=1,
+        title="P-value",
+        description="An exposure is zeroed if more than this share of replicates fall short.",
+    )
+    seed: int = Field(
+        1, ge=0, lt=2**53, title="Seed", description="The same seed gives the same numbers."
+    )
+
+
+class GenomeOptions(Options):
+    genome: Text = Field(
+        title="Name",
+        description="With a file, the name to add it under. Without one, a build to download.",
+    )

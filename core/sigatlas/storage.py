@@ -1,0 +1,75 @@
+"""The file store: a folder, or anything else that fsspec can reach, such as S3."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, cast
+
+import fsspec
+from filelock import FileLock
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write a file that appears whole or not at all, and is on the disk when it does."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as out:
+            yield out
+            out.flush()
+            os.fsync(out.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+class FileStore:
+    """Keys are relative paths that we make up. No name from a user is ever part of one."""
+
+    def __init__(self, url: str, *, cache: Path) -> None:
+        # Other processes write here too, so a remembered listing would go stale.
+        self._fs, self._root = fsspec.core.url_to_fs(url, use_listings_cache=False)
+        self._is_local = "file" in self._fs.protocol
+        self.cache = cache
+
+    def _path(self, key: str) -> str:
+        return f"{self._root}/{key}"
+
+    def write(self, key: str, source: BinaryIO) -> None:
+        path = self._path(key)
+        with replacing(Path(path)) if self._is_local else self._fs.open(path, "wb") as out:
+            shutil.copyfileobj(source, out, 1 << 20)
+
+    def open(self, key: str) -> BinaryIO:
+        return cast(BinaryIO, self._fs.open(self._path(key), "rb"))
+
+    def read(self, key: str) -> bytes:
+        return cast(bytes, self._fs.cat_file(self._path(key)))
+
+    def names(self, folder: str) -> list[str]:
+        try:
+            paths = self._fs.ls(self._path(folder), detail=False)
+        except FileNotFoundError:
+            return []
+        return sorted(path.rpartition("/")[2] for path in paths)
+
+    def remove(self, key: str) -> None:
+        """Remove a file or a folder, if it is there."""
+        with suppress(FileNotFoundError):
+            self._fs.rm(self._path(key), recursive=True)
+
+    def local_copy(self, key: str) -> Path:
+        """A path on this machine to a file that never changes."""
+        if self._is_local:
+            return Path(self._path(key))
+        copy = self.cache / key
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{copy}.lock"):
+            if not copy.exists():
+                with self.open(key) as source, replacing(copy) as out:
+                    shutil.copyfileobj(source, out, 1 << 20)
+        return copy

@@ -1,0 +1,57 @@
+"""Tables as bytes: TSV for users, and Parquet between the steps of an analysis."""
+
+import io
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+FORMULA_START = "[=+@-]"
+"""A spreadsheet runs a cell that starts so. Such a name is written behind an apostrophe."""
+
+
+def _as_text(text: pl.Expr) -> pl.Expr:
+    inert = text.str.replace(f"^({FORMULA_START})", "'$1")
+    quoted = '"' + inert.str.replace_all('"', '""', literal=True) + '"'
+    return pl.when(inert.str.contains('"', literal=True)).then(quoted).otherwise(inert)
+
+
+def _cells(names: Sequence[str]) -> pl.Series:
+    return pl.select(_as_text(pl.lit(pl.Series(names, dtype=pl.String)))).to_series()
+
+
+def _unquoted(table: pl.DataFrame, *, header: bool) -> bytes:
+    out = io.BytesIO()
+    table.write_csv(out, separator="\t", quote_style="never", include_header=header)
+    return out.getvalue()
+
+
+def frame_tsv(table: pl.DataFrame) -> bytes:
+    """A table whose column names are ours, and whose text may be users'."""
+    return _unquoted(table.with_columns(_as_text(pl.col(pl.String)).name.keep()), header=True)
+
+
+def matrix_tsv(
+    corner: str, rows: Sequence[str], columns: Sequence[str], values: NDArray[np.generic]
+) -> bytes:
+    """A labelled matrix. It is never a wide frame, which is slow at thousands of columns."""
+    parts = ["\t".join([corner, *_cells(columns)]).encode() + b"\n"]
+    labels = _cells(rows)
+    height = max(1, 1_000_000 // len(columns))
+    for start in range(0, len(rows), height):
+        block = values[start : start + height]
+        body = pl.Series(block.ravel()).cast(pl.String).reshape(block.shape).arr.join("\t")
+        lines = pl.DataFrame({"label": labels[start : start + height], "body": body})
+        parts.append(_unquoted(lines, header=False))
+    return b"".join(parts)
+
+
+def to_parquet(table: pl.DataFrame) -> bytes:
+    out = io.BytesIO()
+    table.write_parquet(out, compression="lz4", statistics=False)
+    return out.getvalue()
+
+
+def from_parquet(parts: Iterable[bytes]) -> pl.DataFrame:
+    return pl.concat([pl.read_parquet(part) for part in parts])
