@@ -1,0 +1,1 @@
+"""Variants to channels."""

@@ -1,0 +1,68 @@
+"""A file's bytes, decompressed, in blocks of bounded size."""
+
+from collections.abc import Iterator
+from typing import BinaryIO, cast
+
+from isal import igzip, isal_zlib
+
+from sigatlas import limits
+from sigatlas.errors import InputError
+from sigatlas.files import InputFile, Progress, no_progress
+
+BLOCK_BYTES = 8 << 20
+
+_GZIP = b"\x1f\x8b"
+# The empty block that ends every bgzip file (SAM specification, section 4.1.2). Without it, a
+# file that was cut between two blocks is still valid gzip.
+_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+_CUT_SHORT = "the compressed file is incomplete or damaged. Copy or download it again"
+
+
+def chunks(file: InputFile, *, most: int, progress: Progress = no_progress) -> Iterator[bytes]:
+    """The file's content, refused once it passes `most` bytes."""
+    with file.open() as raw:
+        head = raw.read(16)
+        if head[:4] == _BGZF_END[:4] and head[12:14] == b"BC":
+            raw.seek(max(file.size - len(_BGZF_END), 0))
+            if raw.read() != _BGZF_END:
+                raise InputError(file.name, _CUT_SHORT)
+        raw.seek(0)
+        stream = cast(BinaryIO, igzip.open(raw)) if head[:2] == _GZIP else raw  # type: ignore[no-untyped-call]
+        total = 0
+        while True:
+            try:
+                chunk = stream.read(BLOCK_BYTES)
+            except (EOFError, igzip.BadGzipFile, isal_zlib.error):  # type: ignore[misc]
+                raise InputError(file.name, _CUT_SHORT) from None
+            if not chunk:
+                return
+            total += len(chunk)
+            check_size(file, total, most)
+            progress(raw.tell() / max(file.size, 1), f"Reading {file.name}")
+            yield chunk
+
+
+def check_size(file: InputFile, size: int, most: int) -> None:
+    if size > most:
+        raise InputError(file.name, f"it holds more than the limit of {most >> 20:,} MB")
+
+
+def line_blocks(file: InputFile, *, progress: Progress = no_progress) -> Iterator[bytes]:
+    """The file's text in blocks of whole lines. The last may lack its line break."""
+    source = chunks(file, most=limits.VCF_BYTES, progress=progress)
+    pending = next(source, b"").removeprefix(b"\xef\xbb\xbf")
+    if b"\0" in pending[:1024]:
+        raise InputError(
+            file.name,
+            "this is not UTF-8 text, plain or gzipped. Unpack an archive, convert a BCF to VCF, "
+            "or save a spreadsheet or a UTF-16 file as 'CSV UTF-8'",
+        )
+    for chunk in source:
+        end = pending.rfind(b"\n") + 1
+        if len(pending) - end > limits.LINE_BYTES:
+            raise InputError(file.name, f"a line is longer than {limits.LINE_BYTES >> 20} MB")
+        if end:
+            yield pending[:end]
+        pending = pending[end:] + chunk
+    if pending:
+        yield pending

@@ -1,0 +1,94 @@
+"""What a VCF's header says: its columns, its genome, and which samples are tumours."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+from sigatlas import limits
+from sigatlas.errors import InputError, listed
+from sigatlas.names import tidy
+
+_COLUMN_LINE = re.compile(rb'^[ "]*#? ?CHROM[ "]*[\t ,;]+"?POS\b.*\n?', re.I | re.M)
+_SAMPLE_ROLES = {
+    "tumour": [r"##tumou?r_sample=([^\t\r\n]+)", r"##PEDIGREE=<[^\n]*Derived=([^,>]+)"],
+    "normal": [
+        r"##normal_sample=([^\t\r\n]+)",
+        r"##PEDIGREE=<[^\n]*Original=([^,>]+)",
+        r"##SAMPLE=<ID=([^,>]+),[^\n]*Genomes=Germline[,>]",
+    ],
+}
+
+
+@dataclass(frozen=True)
+class Header:
+    meta: str
+    """The text above the column names."""
+    columns: list[str]
+    lines: int
+
+    def index(self, name: str) -> int | None:
+        """Where one of the nine fixed columns stands."""
+        fixed = [column.upper() for column in self.columns[:9]]
+        return fixed.index(name) if name in fixed else None
+
+    def named(self, role: str) -> set[str]:
+        """The samples that the header calls `tumour` or `normal`."""
+        found = (re.findall(pattern, self.meta, re.I) for pattern in _SAMPLE_ROLES[role])
+        return {name.strip(' "') for name in chain.from_iterable(found)}
+
+    @property
+    def contig_lengths(self) -> dict[str, int]:
+        lengths = {}
+        for fields in re.findall(r"##contig=<([^\n]*)", self.meta, re.I):
+            name = re.search(r"\bID=([^,>]+)", fields, re.I)
+            length = re.search(r"\blength=(\d{1,12})", fields, re.I)
+            if name and length:
+                lengths[name[1]] = int(length[1])
+        return lengths
+
+    @property
+    def reference_text(self) -> str:
+        files = re.findall(r"##(?:reference|assembly)=([^\n]*)", self.meta, re.I)
+        assemblies = re.findall(r"[<,]assembly=([^,>\n]*)", self.meta, re.I)
+        return " ".join(dict.fromkeys(files + assemblies))
+
+    @property
+    def has_somatic_status(self) -> bool:
+        """VarScan passes germline and LOH calls too, and marks somatic ones with SS=2."""
+        return bool(re.search(r"##INFO=<ID=SS,[^\n]*somatic|##source=VarScan", self.meta, re.I))
+
+
+def is_vcf(first_block: bytes) -> bool:
+    top = first_block[: 1 << 16]
+    return bool(re.search(rb"##(fileformat=VCF|contig=<|INFO=<)", top) or _COLUMN_LINE.search(top))
+
+
+def read_header(file: str, blocks: Iterator[bytes]) -> tuple[Header, Iterator[bytes]]:
+    """The header, and the blocks below it."""
+    above = b""
+    for block in blocks:
+        if match := _COLUMN_LINE.search(block):
+            break
+        above += block
+        if len(above) > limits.VCF_HEADER_BYTES:
+            break
+    else:
+        match = None
+    if not match:
+        problem = "this VCF has no '#CHROM POS ID REF ALT' line. Put it back above the records"
+        raise InputError(file, problem)
+    above += block[: match.start()]
+    line = above.count(b"\n") + 1
+    if record := re.search(rb"^[^#\"\s]+\t\d+\t", above, re.M):
+        problem = "a record stands above the #CHROM line. Move the header to the top"
+        raise InputError(file, problem, line=above.count(b"\n", 0, record.start()) + 1)
+    names = match[0].decode(errors="replace").rstrip().split("\t")
+    if len(names) == 1:
+        problem = "a VCF's columns must be separated by tabs, and these are not"
+        raise InputError(file, problem, line=line)
+    columns = ["CHROM", *(tidy(name).strip('"') for name in names[1:])]
+    header = Header(above.decode(errors="replace"), columns, line)
+    if missing := [name for name in ("POS", "REF", "ALT") if header.index(name) is None]:
+        raise InputError(file, f"the column {listed(missing)} is missing", line=line)
+    return header, chain([block[match.end() :]], blocks)

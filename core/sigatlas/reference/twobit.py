@@ -1,0 +1,143 @@
+"""UCSC's 2bit format (https://genome.ucsc.edu/FAQ/FAQformat.html#format7).
+
+Bases are packed four to a byte, first base highest, with T, C, A, G as 0 to 3. An N is stored as
+T, and listed in its sequence's N blocks.
+"""
+
+import mmap
+import shutil
+import struct
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from sigatlas.channels import UNKNOWN_BASE
+from sigatlas.kernels import Bytes, Ints, kernel
+
+_MAGIC = 0x1A412743
+MAGIC_BYTES = (_MAGIC.to_bytes(4, "little"), _MAGIC.to_bytes(4, "big"))
+
+_UNPACKED = np.array([3, 1, 0, 2], np.uint8)
+_PACKED = np.full(256, UNKNOWN_BASE, np.uint8)
+_PACKED[list(b"TCAGtcag")] = [0, 1, 2, 3] * 2
+
+
+class TwoBit:
+    """A memory-mapped 2bit file. Raises ValueError if it is not a whole one."""
+
+    def __init__(self, path: Path) -> None:
+        with path.open("rb") as file:
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self._data = np.frombuffer(data, np.uint8)
+        try:
+            self._read_index(data)
+        except struct.error:
+            raise ValueError("the index is incomplete") from None
+
+    def _read_index(self, data: mmap.mmap) -> None:
+        order = "<>"[MAGIC_BYTES.index(data[:4])]
+        version, count = struct.unpack_from(f"{order}II", data, 4)
+        offset_format = order + ("Q" if version == 1 else "I")
+        self.names: list[str] = []
+        lengths, starts, gaps, at = [], [], [np.zeros((2, 0), np.int64)], 16
+        for _ in range(count):
+            (size,) = struct.unpack_from("B", data, at)
+            self.names.append(data[at + 1 : at + 1 + size].decode())
+            (record,) = struct.unpack_from(offset_format, data, at + 1 + size)
+            at += 1 + size + struct.calcsize(offset_format)
+            length, blocks = struct.unpack_from(f"{order}II", data, record)
+            gap = np.frombuffer(data, f"{order}u4", 2 * blocks, record + 8).astype(np.int64)
+            gaps.append(np.stack([gap[:blocks], gap[:blocks] + gap[blocks:]]))
+            (masks,) = struct.unpack_from(f"{order}I", data, record + 8 + 8 * blocks)
+            starts.append(record + 16 + 8 * (blocks + masks))
+            lengths.append(length)
+            if starts[-1] + (length + 3) // 4 > len(data):
+                raise ValueError(f"the sequence {self.names[-1]} is incomplete")
+        self.lengths = np.array(lengths, np.int64)
+        self._starts = np.array(starts, np.int64)
+        self._gaps = np.concatenate(gaps, axis=1)
+        self._first_gap = np.cumsum([gap.shape[1] for gap in gaps])
+
+    def windows(self, sequence: Ints, position: Ints, *, flank: int) -> Bytes:
+        """(sites, 2 * flank + 1) base codes around 1-based positions.
+
+        N, anything off a sequence's ends, and a sequence of -1 give `UNKNOWN_BASE`.
+        """
+        return _windows(
+            self._data, self._starts, self.lengths, self._gaps, self._first_gap,
+            sequence.astype(np.int32, copy=False), position.astype(np.uint32, copy=False), flank,
+        )  # fmt: skip
+
+
+@kernel
+def _windows(
+    data: Bytes,
+    starts: Ints,
+    lengths: Ints,
+    gaps: Ints,
+    first_gap: Ints,
+    sequence: Ints,
+    position: Ints,
+    flank: int,
+) -> Bytes:
+    out = np.full((position.size, 2 * flank + 1), UNKNOWN_BASE, np.uint8)
+    for site in range(position.size):
+        s = sequence[site]
+        if s < 0:
+            continue
+        left = int(position[site]) - 1 - flank
+        gap, end = first_gap[s], first_gap[s + 1]
+        high = end
+        while gap < high:  # to the first gap that ends beyond `left`
+            middle = (gap + high) // 2
+            if gaps[1, middle] <= left:
+                gap = middle + 1
+            else:
+                high = middle
+        for at in range(max(left, 0), min(left + 2 * flank + 1, lengths[s])):
+            while gap < end and gaps[1, gap] <= at:
+                gap += 1
+            if gap == end or at < gaps[0, gap]:
+                out[site, at - left] = _UNPACKED[data[starts[s] + at // 4] >> 6 - 2 * (at % 4) & 3]
+    return out
+
+
+@kernel
+def _pack(letters: Bytes) -> tuple[Bytes, Ints]:
+    """The packed bases, and the positions at which runs of N start and end, in turn."""
+    packed = np.zeros((letters.size + 3) // 4, np.uint8)
+    edges = [0][:0]
+    in_gap = False
+    for at in range(letters.size):
+        code = _PACKED[letters[at]]
+        if (code == UNKNOWN_BASE) != in_gap:
+            in_gap = not in_gap
+            edges.append(at)
+        packed[at // 4] |= (code & 3) << 6 - 2 * (at % 4)
+    if in_gap:
+        edges.append(letters.size)
+    return packed, np.array(edges)
+
+
+def write_twobit(sequences: Iterable[tuple[str, bytes | bytearray]], out: BinaryIO) -> None:
+    """Write named sequences. Letters other than ACGT become N, and letter case is not kept."""
+    index = []
+    with tempfile.TemporaryFile() as body:
+        for name, letters in sequences:
+            packed, edges = _pack(np.frombuffer(letters, np.uint8))
+            index.append((name.encode(), body.tell()))
+            gaps = [len(edges) // 2], edges[::2], edges[1::2] - edges[::2]
+            body.write(np.concatenate([[len(letters)], *gaps, [0, 0]]).astype("<u4").tobytes())
+            body.write(packed.tobytes())
+        names = sum(1 + len(name) for name, _ in index)
+        is_long = 16 + names + 4 * len(index) + body.tell() >= 2**32
+        offset = struct.Struct("<Q" if is_long else "<I")
+        out.write(struct.pack("<IIII", _MAGIC, is_long, len(index), 0))
+        for raw, at in index:
+            out.write(bytes([len(raw)]) + raw)
+            out.write(offset.pack(16 + names + offset.size * len(index) + at))
+        body.seek(0)
+        shutil.copyfileobj(body, out, 1 << 20)
