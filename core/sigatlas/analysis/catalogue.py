@@ -1,0 +1,189 @@
+"""The `catalogue` analysis, whose reading stage the other kinds start with."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from importlib.metadata import version
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import polars as pl
+from pydantic import TypeAdapter
+
+from sigatlas import limits
+from sigatlas.analysis.steps import Job, Output, Plan
+from sigatlas.catalogue import FEW_MUTATIONS, Catalogue
+from sigatlas.cataloguing import read_catalogue
+from sigatlas.channels import CLASSES
+from sigatlas.errors import InputError, OptionError, SigAtlasError, listed
+from sigatlas.files import DATA, InputFile
+from sigatlas.kernels import Ints
+from sigatlas.names import distinct
+from sigatlas.options import CatalogueOptions
+from sigatlas.reading.receipt import FileReceipt, receipt_table
+from sigatlas.reference.builds import Build, build_named
+from sigatlas.tables import frame_tsv, from_parquet, to_parquet
+
+RECEIPTS = TypeAdapter(list[FileReceipt])
+
+# Opening a file costs about as much as reading this many bytes.
+_FILE_COST = 400_000
+_CHUNK_COST = 48_000_000
+_SMALL_COST = 16_000_000
+
+STATUS_WARNINGS = {
+    "empty": "No mutations were counted",
+    "few_mutations": f"Under {FEW_MUTATIONS} mutations, too few to tell signatures apart well",
+    "possibly_germline": "The spectrum looks like germline variants. Check that the calls were "
+    "made against a matched normal",
+}
+
+
+def _chunks(files: list[InputFile]) -> list[list[InputFile]]:
+    chunks: list[list[InputFile]] = []
+    cost = _CHUNK_COST
+    for file in files:
+        if cost + file.size >= _CHUNK_COST:
+            chunks.append([])
+            cost = 0
+        chunks[-1].append(file)
+        cost += file.size + _FILE_COST
+    return chunks
+
+
+def check(job: Job[CatalogueOptions]) -> Plan:
+    files = job.files()
+    if not files:
+        raise OptionError("give at least one VCF or catalogue file")
+    if len(files) > limits.FILES:
+        raise OptionError(f"{len(files):,} files are more than the limit of {limits.FILES:,}")
+    if job.options.genome:
+        job.genomes.check_known(job.options.genome)
+    cost = sum(file.size + _FILE_COST for file in files)
+    return Plan(len(_chunks(files)), large=cost > _SMALL_COST)
+
+
+def read(job: Job[CatalogueOptions], chunk: int) -> Output:
+    files = _chunks(job.files())[chunk]
+    mutation_class = CLASSES[job.options.type]
+    counts: list[Ints] = [np.zeros((0, len(mutation_class.labels)), np.int64)]
+    samples, receipts = [], []
+    for index, file in enumerate(files):
+
+        def progress(share: float, message: str, index: int = index) -> None:
+            job.progress((index + share) / len(files), message)
+
+        try:
+            catalogue, receipt = read_catalogue(file, job.options, job.genomes, progress=progress)
+            samples += catalogue.samples
+            counts.append(catalogue.counts)
+        except InputError as error:
+            receipt = FileReceipt(file.name, error=str(error))
+        receipt.sha256 = file.digest()
+        receipts.append(receipt)
+        _check_size(len(samples))
+    table = Catalogue(mutation_class, samples, np.concatenate(counts)).to_frame()
+    parts = {"catalogue.parquet": to_parquet(table), "receipts.json": RECEIPTS.dump_json(receipts)}
+    return Output(parts)
+
+
+def _check_size(samples: int) -> None:
+    if samples > limits.SAMPLES:
+        raise SigAtlasError(f"there are more samples than the limit of {limits.SAMPLES:,}")
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Everything that the reading stage found."""
+
+    catalogue: Catalogue
+    receipts: list[FileReceipt]
+    build: Build | None
+    warnings: list[str]
+
+
+def read_cohort(job: Job[CatalogueOptions]) -> Cohort:
+    parts = job.load("read", "receipts.json")
+    receipts = [receipt for part in parts for receipt in RECEIPTS.validate_json(part)]
+    errors = [receipt.error for receipt in receipts if receipt.error]
+    if len(errors) == len(receipts):
+        others = f" (none of the {len(errors):,} files could be read)" if len(errors) > 1 else ""
+        raise SigAtlasError(errors[0] + others)
+    warnings = []
+    if errors:
+        warnings.append(f"{len(errors):,} of {len(receipts):,} files were refused and left out.")
+        warnings += errors[:5]
+
+    table = from_parquet(job.load("read", "catalogue.parquet"))
+    _check_size(len(table))
+    given = table["sample"].to_list()
+    names = distinct(given)
+    if renamed := [new for old, new in zip(given, names, strict=True) if old != new]:
+        warnings.append(f"Samples that share a name were kept apart, as {listed(renamed)}.")
+    remaining = iter(names)
+    for receipt in receipts:
+        receipt.samples = list(islice(remaining, len(receipt.samples)))
+    table = table.with_columns(sample=pl.Series(names))
+    catalogue = Catalogue.from_frame(CLASSES[job.options.type], table)
+
+    statuses = catalogue.statuses()
+    for status, words in STATUS_WARNINGS.items():
+        if flagged := [name for name, each in zip(names, statuses, strict=True) if each == status]:
+            warnings.append(f"{words}: {listed(flagged)}.")
+    builds = _builds(job, receipts)
+    if len({build.species for build in builds}) > 1:
+        found = listed([build.name for build in builds])
+        raise SigAtlasError(f"these files are of different species ({found}). Analyse them apart")
+    if len(builds) > 1:
+        warnings.append(f"The files are on different builds: {listed([b.name for b in builds])}.")
+    return Cohort(catalogue, receipts, builds[0] if builds else None, warnings)
+
+
+def _builds(job: Job[CatalogueOptions], receipts: list[FileReceipt]) -> list[Build]:
+    """The standard builds that the samples are on, commonest first."""
+    names = Counter(receipt.genome.build for receipt in receipts if receipt.genome)
+    if not names and (asked := job.options.genome):
+        entry = job.genomes.find(asked)
+        names[entry.build if entry else asked] = 1
+    ranked = sorted(names, key=lambda name: (-names[name], name or ""))
+    return [build for name in ranked if name and (build := build_named(name))]
+
+
+def summarise(kind: str, job: Job[CatalogueOptions], cohort: Cohort) -> dict[str, Any]:
+    """The start of `result.json`. It holds no time or path, so a rerun gives the same bytes."""
+    hidden = {"__all__": {"tallies", "samples"}}
+    inputs = RECEIPTS.dump_python(cohort.receipts, mode="json", exclude=hidden)
+    return {
+        "kind": kind,
+        "warnings": cohort.warnings,
+        "notes": [],
+        "samples": len(cohort.catalogue.samples),
+        "mutations": int(cohort.catalogue.totals.sum()),
+        "options": job.options.model_dump(),
+        "versions": {name: version(name) for name in ("sigatlas", "numpy", "numba", "polars")},
+        "inputs": inputs,
+        "option_files": {
+            file.role: {"name": file.name, "sha256": file.digest()}
+            for file in job.inputs
+            if file.role != DATA
+        },
+    }
+
+
+def results(files: dict[str, bytes], summary: dict[str, Any]) -> Output:
+    """The last step's output: the tables, and `result.json` with their names."""
+    text = json.dumps(summary | {"files": sorted(files)}, indent=2, ensure_ascii=False)
+    return Output(files | {"result.json": f"{text}\n".encode()})
+
+
+def cohort_files(cohort: Cohort) -> dict[str, bytes]:
+    return {
+        f"catalogue.{cohort.catalogue.type.id}.tsv": cohort.catalogue.to_tsv(),
+        "receipt.tsv": frame_tsv(receipt_table(cohort.receipts)),
+    }
+
+
+def report(job: Job[CatalogueOptions], chunk: int) -> Output:
+    cohort = read_cohort(job)
+    return results(cohort_files(cohort), summarise("catalogue", job, cohort))

@@ -1,0 +1,97 @@
+"""The kinds of analysis. This imports nothing heavy, so that `sigatlas --help` is quick."""
+
+import importlib
+from dataclasses import dataclass
+from types import ModuleType
+
+from sigatlas.errors import OptionError, listed
+from sigatlas.options import CatalogueOptions, FitOptions, GenomeOptions, Options
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A stage starts when all steps of the one before are done. Its steps run in any order."""
+
+    name: str
+    title: str
+    weight: float
+    """Its rough share of the time, for progress bars."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    summary: str
+    options: type[Options]
+    stages: tuple[Stage, ...]
+    results: dict[str, str]
+    """What each result file holds, by name or pattern. They are the last stage's output."""
+    file_options: tuple[str, ...] = ()
+    """Options that take a file in place of a name."""
+    for_operator: bool = False
+
+    @property
+    def steps(self) -> ModuleType:
+        """A module with `check(job) -> Plan`, and a `(job, chunk) -> Output` for each stage."""
+        return importlib.import_module(f"sigatlas.analysis.{self.name}")
+
+    def share_done(self, stage: int, share_of_stage: float) -> float:
+        weights = [each.weight for each in self.stages]
+        return (sum(weights[:stage]) + weights[stage] * share_of_stage) / sum(weights)
+
+
+_READ = Stage("read", "Reading files", 4)
+_CATALOGUE_FILES = {
+    "catalogue.*.tsv": "Mutations by channel and sample",
+    "receipt.tsv": "Records counted, or left out and why",
+    "result.json": "Summary, options, versions and input hashes",
+}
+
+CATALOGUE = Kind(
+    "catalogue",
+    "Count each sample's mutations by channel.",
+    CatalogueOptions,
+    (_READ, Stage("report", "Writing results", 1)),
+    _CATALOGUE_FILES,
+)
+FIT = Kind(
+    "fit",
+    "Fit known signatures to each sample, with bootstrap intervals.",
+    FitOptions,
+    (
+        _READ,
+        Stage("gather", "Choosing signatures", 0.5),
+        Stage("fit", "Fitting signatures", 5),
+        Stage("report", "Writing results", 0.5),
+    ),
+    {
+        "exposures.tsv": "Mutations from each signature, and the unassigned rest",
+        "reference_exposures.tsv": "The same, converted to reference signatures",
+        "lower.tsv": "2.5% quantile of the replicates",
+        "median.tsv": "Median of the replicates, before the threshold test",
+        "upper.tsv": "97.5% quantile of the replicates",
+        "pvalues.tsv": "Share of replicates at or under the threshold",
+        "unfiltered.tsv": "The optimum for the catalogue itself",
+        "correlations.tsv": "Pairs of exposures that move together or trade off",
+        "diagnostics.tsv": "Status, cosine similarity, error and outlier test",
+        "residuals.tsv": "The catalogue less the model",
+        "signatures.tsv": "The signatures as they were fitted",
+        **_CATALOGUE_FILES,
+    },
+    file_options=("signatures",),
+)
+GENOME = Kind(
+    "genome",
+    "Add a genome from a file, or download a standard build.",
+    GenomeOptions,
+    (Stage("install", "Installing the genome", 1),),
+    {"result.json": "The genome's name, hash and size"},
+    for_operator=True,
+)
+KINDS = {kind.name: kind for kind in (FIT, CATALOGUE, GENOME)}
+
+
+def find_kind(name: str) -> Kind:
+    if name.lower() not in KINDS:
+        raise OptionError(f"there is no kind {listed([name])}. The kinds are {', '.join(KINDS)}")
+    return KINDS[name.lower()]

@@ -1,0 +1,51 @@
+"""What a step sees, and what it returns.
+
+A step is a function of its job and its chunk's number. It keeps no state, so running it again,
+on any machine, gives the same bytes.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from sigatlas.files import DATA, InputFile, Progress, no_progress
+from sigatlas.options import Options
+from sigatlas.reference.genomes import Genomes
+from sigatlas.signatures import SignatureSource
+
+_O = TypeVar("_O", bound=Options, covariant=True)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How a stage is to be run."""
+
+    chunks: int = 1
+    large: bool = False
+    """Whether it may take more than a second or two. Small steps never wait behind large ones."""
+
+
+@dataclass(frozen=True)
+class Output:
+    files: Mapping[str, bytes]
+    next: Plan | None = None
+    """The next stage's plan, which only a stage's sole step can know. By default it is one step,
+    as large as this one."""
+
+
+def _nothing_yet(stage: str, name: str) -> list[bytes]:
+    return []
+
+
+@dataclass(frozen=True)
+class Job(Generic[_O]):
+    options: _O
+    inputs: Sequence[InputFile]
+    genomes: Genomes
+    signatures: SignatureSource
+    load: Callable[[str, str], list[bytes]] = _nothing_yet
+    """Given a stage and a file name, that file from each of the stage's chunks, in order."""
+    progress: Progress = no_progress
+
+    def files(self, role: str = DATA) -> list[InputFile]:
+        return [file for file in self.inputs if file.role == role]
