@@ -1,0 +1,58 @@
+"""Settings, each read from the environment variable SIGATLAS_<NAME>."""
+
+import re
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from sigatlas.errors import OptionError
+from sigatlas.reference.genomes import Genomes
+from sigatlas.storage import FileStore
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SIGATLAS_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Field(default_factory=lambda: user_data_path("sigatlas"))
+    database_url: str | None = None
+    broker_url: str | None = None
+    storage_url: str | None = None
+    mirror: str | None = None
+    allowed_hosts: str = ""
+    access_key: str | None = Field(None, pattern=r"^[\w.~+/=-]+$", min_length=8)
+    open_access: bool = False
+    operator_token: str | None = Field(None, pattern=r"^[\w.~-]+$", min_length=16)
+    max_upload_mb: int = Field(4096, gt=0)
+    lease_seconds: float = Field(20, ge=1)
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().resolve()
+
+    @field_validator("database_url")
+    @classmethod
+    def _with_driver(cls, url: str | None) -> str | None:
+        return url and re.sub(r"^postgres(ql)?://", "postgresql+psycopg://", url)
+
+    def make_home(self) -> None:
+        # It holds patient data.
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def file_store(self) -> FileStore:
+        return FileStore(self.storage_url or str(self.home / "files"), cache=self.home / "cache")
+
+    def genomes(self) -> Genomes:
+        return Genomes(self.file_store(), self.mirror)
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        problems = [
+            f"SIGATLAS_{each['loc'][0]}".upper() + f": {each['msg']}" for each in error.errors()
+        ]
+        raise OptionError("; ".join(problems)) from None

@@ -1,0 +1,22 @@
+"""What a server keeps: the database, the file store and the queue that wakes its workers."""
+
+from sigatlas_app.settings import Settings
+from sigatlas_app.store.database import Database
+from sigatlas_app.store.queue import Queue
+from sigatlas_app.store.signatures import StoredSignatures
+
+
+class Store:
+    """One for each process. It may be shared between threads."""
+
+    def __init__(self, settings: Settings) -> None:
+        settings.make_home()
+        self.settings = settings
+        self.database = Database(settings)
+        self.files = settings.file_store()
+        self.queue = Queue(settings)
+        self.signatures = StoredSignatures(self.database)
+
+    def close(self) -> None:
+        self.queue.celery.close()
+        self.database.engine.dispose()

@@ -1,0 +1,1 @@
+"""The Celery worker, which runs the steps in the job table."""

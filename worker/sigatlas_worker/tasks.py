@@ -1,0 +1,48 @@
+"""The Celery app: one task, a warm start for each slot, and the sweeper."""
+
+import logging
+import threading
+import time
+from typing import Any
+
+from celery import signals
+
+from sigatlas_app.settings import load_settings
+from sigatlas_app.store import Store, analyses, leases
+from sigatlas_app.store.queue import TASK
+from sigatlas_worker.running import run_step
+
+log = logging.getLogger(__name__)
+
+store = Store(load_settings())
+app = store.queue.celery
+app.conf.include = [__name__]  # A spawned slot starts from nothing.
+
+
+def step(step_id: int) -> None:
+    run_step(store, step_id)
+
+
+def warm_slot(**details: Any) -> None:
+    from sigatlas.analysis.warming import warm  # Only slots do science.
+
+    warm(store.settings.genomes())
+
+
+def sweep_forever() -> None:
+    while True:
+        try:
+            leases.sweep(store)
+            analyses.remove_leftovers(store)
+        except Exception as error:  # The database or the file store may come back.
+            log.warning("The sweep failed: %s", error)
+        time.sleep(min(store.settings.lease_seconds / 4, 2))
+
+
+def start_sweeper(**details: Any) -> None:
+    threading.Thread(target=sweep_forever, daemon=True).start()
+
+
+app.task(name=TASK)(step)
+signals.worker_process_init.connect(warm_slot)
+signals.worker_ready.connect(start_sweeper)
