@@ -1,0 +1,3 @@
+from sigatlas_app.cli import main
+
+main()

@@ -1,0 +1,19 @@
+"""The REST interface."""
+
+from typing import Any
+
+from fastapi import APIRouter
+
+from sigatlas_app.api import analyses, reference, results, submitting
+from sigatlas_app.problems import MEDIA_TYPE, Problem
+
+PROBLEMS: dict[int | str, dict[str, Any]] = {
+    "default": {
+        "description": "An RFC 9457 problem document",
+        "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}},
+    }
+}
+
+router = APIRouter(prefix="/api/v1", responses=PROBLEMS)
+for _module in (submitting, analyses, results, reference):
+    router.include_router(_module.router)

@@ -1,0 +1,114 @@
+"""The routes for signatures, organs and genomes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Response
+from pydantic import BaseModel, Field
+
+from sigatlas.channels import CLASSES, ClassId
+from sigatlas.errors import OptionError
+from sigatlas.reference.bundled import Organ, find_organ, organs
+from sigatlas.reference.genomes import Availability
+from sigatlas.signatures import SetInfo, SignatureSet, find_set, load_set
+from sigatlas_app.api.shapes import TSV, Page, attachment
+from sigatlas_app.dependencies import TheStore
+from sigatlas_app.store import Store
+
+router = APIRouter(tags=["Reference data"])
+
+Type = Annotated[ClassId, Query(alias="type")]
+
+
+@contextmanager
+def not_found() -> Iterator[None]:
+    """A name that is part of the path is a missing resource, and not a bad option."""
+    try:
+        yield
+    except OptionError as error:
+        raise HTTPException(404, str(error)) from None
+
+
+def find_signatures(store: Store, set_id: str, type_id: ClassId, organ: str | None) -> SignatureSet:
+    with not_found():
+        found = load_set(store.signatures, set_id, type_id)
+    if organ and not found.organ_specific:
+        raise OptionError(f"{found.info.id} is not divided by organ")
+    return found.of_organ(find_organ(organ).name) if organ else found
+
+
+class SignatureInfo(BaseModel):
+    set: str
+    type: ClassId
+    name: str
+    organ: str | None
+    conversion: dict[str, float] | None = Field(description="Shares by reference signature.")
+
+
+class SignatureProfile(SignatureInfo):
+    channels: list[str]
+    profile: list[float] = Field(description="Each channel's probability.")
+
+
+@router.get("/signature-sets")
+def list_signature_sets(store: TheStore) -> Page[SetInfo]:
+    return Page.whole(store.signatures.sets())
+
+
+@router.get("/signature-sets/{set_id}.tsv", response_class=Response)
+def get_signature_matrix(
+    store: TheStore, set_id: str, type_id: Type = "sbs96", organ: str | None = None
+) -> Response:
+    found = find_signatures(store, set_id, type_id, organ)
+    name = f"{found.info.id}.{type_id}.tsv"
+    return Response(found.to_tsv(), headers=attachment(name), media_type=TSV)
+
+
+@router.get("/signatures")
+def list_signatures(
+    store: TheStore,
+    set_id: Annotated[str | None, Query(alias="set")] = None,
+    organ: str | None = None,
+    type_id: Annotated[ClassId | None, Query(alias="type")] = None,
+) -> Page[SignatureInfo]:
+    """Every signature that matches all the filters given."""
+    sets = [find_set(store.signatures, set_id)] if set_id else store.signatures.sets()
+    organ = organ and find_organ(organ).name
+    return Page.whole(
+        [
+            SignatureInfo(set=info.id, type=each, **vars(member))
+            for info in sets
+            for each in info.types
+            if type_id in (None, each)
+            for member in store.signatures.load(info, each).members
+            if not organ or member.organ == organ
+        ]
+    )
+
+
+@router.get("/signatures/{set_id}/{name}")
+def get_signature(
+    store: TheStore, set_id: str, name: str, type_id: Type = "sbs96"
+) -> SignatureProfile:
+    with not_found():
+        found = load_set(store.signatures, set_id, type_id)
+        row = found.index(name)
+    return SignatureProfile(
+        set=found.info.id,
+        type=type_id,
+        channels=list(CLASSES[type_id].labels),
+        profile=found.profiles[row].tolist(),
+        **vars(found.members[row]),
+    )
+
+
+@router.get("/organs")
+def list_organs() -> Page[Organ]:
+    return Page.whole(organs())
+
+
+@router.get("/genomes")
+def list_genomes(store: TheStore) -> Page[Availability]:
+    """The standard builds and the added genomes. The operator installs one with `kind=genome`."""
+    return Page.whole(store.settings.genomes().available())

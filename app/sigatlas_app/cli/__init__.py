@@ -1,0 +1,50 @@
+"""The `sigatlas` command. Each command imports what it needs when it runs, so help is quick."""
+
+import os
+import sys
+
+import typer
+
+from sigatlas.analysis.kinds import KINDS
+from sigatlas.errors import SigAtlasError
+from sigatlas_app.cli import analyses, genomes, servers
+
+app = typer.Typer(
+    help="Mutational signatures in cancer: fit them to tumours, or serve the site.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for _kind in KINDS.values():
+    if not _kind.for_operator:
+        app.command(_kind.name, help=_kind.summary)(analyses.command(_kind))
+for _command in (servers.serve, servers.migrate, servers.web, servers.worker):
+    app.command()(_command)
+app.add_typer(genomes.app, name="genome")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"sigatlas {version('sigatlas')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: bool = typer.Option(
+        False, "--version", callback=_show_version, help="Show the version."
+    ),
+) -> None:
+    pass
+
+
+def main() -> None:
+    # Our matrices are small, and the cores are shared out by sample.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="sigatlas")
+    except (SigAtlasError, OSError) as error:
+        sys.exit(f"error: {error}")

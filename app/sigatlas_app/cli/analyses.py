@@ -1,0 +1,113 @@
+"""A command for each kind of analysis, with a flag for each of its options."""
+
+import inspect
+import json
+import sys
+import tempfile
+from collections.abc import Callable
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import typer
+
+from sigatlas.analysis.kinds import Kind
+from sigatlas.errors import OptionError
+from sigatlas.files import InputFile
+from sigatlas_app.cli.progress import progress_bar
+
+
+def command(kind: Kind) -> Callable[..., None]:
+    def run(files: list[Path], out: Path, **values: Any) -> None:
+        _run(kind, files, out, values)
+
+    def parameter(name: str, annotation: Any, **default: Any) -> inspect.Parameter:
+        return inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, **default
+        )
+
+    about_files = typer.Argument(help="VCFs or catalogues, plain or gzipped.")
+    about_out = typer.Option(help="The folder for the result files.", metavar="DIR")
+    parameters = [
+        parameter("files", Annotated[list[Path], about_files]),
+        parameter("out", Annotated[Path, about_out]),
+    ]
+    for name, field in kind.options.model_fields.items():
+        is_choice = get_origin(field.annotation) is Literal
+        metavar = "|".join(get_args(field.annotation)) if is_choice else None
+        flag = typer.Option(f"--{name.replace('_', '-')}", help=field.description, metavar=metavar)
+        # The model checks the values, so that every interface gives the same messages.
+        base = field.annotation if field.annotation in (bool, int, float) else str | None
+        parameters.append(parameter(name, Annotated[base, flag], default=field.default))
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run
+
+
+def _as_file(value: str | None) -> Path | None:
+    """The file that an option names. None means that it is a set's id or a genome's name."""
+    if value and (Path(value).is_file() or "/" in value):
+        return Path(value)
+    return None
+
+
+def _run(kind: Kind, files: list[Path], out: Path, values: dict[str, Any]) -> None:
+    from sigatlas.analysis import local
+    from sigatlas.analysis.steps import Job
+    from sigatlas.reference.bundled import Bundled
+    from sigatlas_app.settings import load_settings
+
+    inputs = [InputFile.at(path) for path in files]
+    for name in kind.file_options:
+        if path := _as_file(values[name]):
+            inputs.append(InputFile.at(path, role=name))
+            files, values[name] = [*files, path], inputs[-1].name
+    kind.options.parse(values)
+    if out.exists() and not out.is_dir():
+        raise OptionError(f"--out must be a folder, and {out} is a file")
+    settings = load_settings()
+    genomes = settings.genomes()
+    genomes.before_download = settings.make_home
+    with tempfile.TemporaryDirectory() as scratch, progress_bar() as progress:
+        if path := _as_file(values["genome"]):
+            values["genome"] = genomes.attach(path, Path(scratch), progress=progress).name
+        job = Job(kind.options.parse(values), inputs, genomes, Bundled(), progress=progress)
+        results = local.run(kind, job)
+    _write(results, out, files)
+    _report(json.loads(results["result.json"]), out)
+
+
+def _write(results: dict[str, bytes], out: Path, sources: list[Path]) -> None:
+    """Replace an earlier run's results whole, and never an input."""
+    from sigatlas.analysis.kinds import KINDS
+
+    inputs = {path.resolve() for path in sources}
+    for name, content in results.items():
+        if (out / name).resolve() in inputs and (out / name).read_bytes() != content:
+            raise OptionError(f"the results would overwrite {out / name}. Choose another --out")
+    out.mkdir(parents=True, exist_ok=True)
+    patterns = [pattern for kind in KINDS.values() for pattern in kind.results]
+    for name in _earlier_results(out) - results.keys():
+        is_result = "/" not in name and any(fnmatch(name, pattern) for pattern in patterns)
+        if is_result and (out / name).resolve() not in inputs:
+            (out / name).unlink(missing_ok=True)
+    for name, content in results.items():
+        (out / name).write_bytes(content)
+
+
+def _earlier_results(out: Path) -> set[str]:
+    try:
+        return set(map(str, json.loads((out / "result.json").read_bytes())["files"]))
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()
+
+
+def _report(summary: dict[str, Any], out: Path) -> None:
+    for label in ("warning", "note"):
+        for line in summary[f"{label}s"]:
+            print(f"{label}: {line}", file=sys.stderr)
+    samples = f"{summary['samples']:,} sample{'s' * (summary['samples'] != 1)}"
+    line = f"{summary['mutations']:,} mutations in {samples}"
+    if signatures := summary.get("signatures"):
+        line += f", fitted with {len(signatures['names'])} signatures of {signatures['set']}"
+    print(f"{line}. The results are in {out}")

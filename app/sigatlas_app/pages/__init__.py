@@ -1,0 +1,9 @@
+"""The site. Pages only read: their forms send to the REST interface."""
+
+from fastapi import APIRouter
+
+from sigatlas_app.pages import analyses, entry, signatures
+
+router = APIRouter()
+for _module in (entry, analyses, signatures):
+    router.include_router(_module.router)

@@ -1,0 +1,64 @@
+"""Every error's one shape: an RFC 9457 problem document, or its page for a browser."""
+
+import errno
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, Response
+from pydantic import BaseModel
+from sqlalchemy.exc import OperationalError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from sigatlas.errors import SigAtlasError
+from sigatlas_app.store.analyses import BusyError
+from sigatlas_app.templating import render
+
+MEDIA_TYPE = "application/problem+json"
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+
+
+def wants_page(request: Request) -> bool:
+    is_api = request.scope["path"].startswith("/api/")
+    return not is_api and "text/html" in request.headers.get("accept", "")
+
+
+def problem(
+    request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    document = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
+    if wants_page(request):
+        return render(request, "problem.html", status=status, problem=document)
+    return JSONResponse(document.model_dump(), status, headers, MEDIA_TYPE)
+
+
+def _answer(request: Request, error: Exception) -> Response:
+    match error:
+        case HTTPException():
+            return problem(request, error.status_code, error.detail, error.headers)
+        case RequestValidationError():
+            faults = [f"{each['loc'][-1]}: {each['msg']}" for each in error.errors()]
+            return problem(request, 422, "; ".join(faults))
+        case SigAtlasError():
+            return problem(request, 429 if isinstance(error, BusyError) else 422, str(error))
+        case ClientDisconnect():
+            return problem(request, 400, "the upload was cut short")
+        case OperationalError():
+            return problem(request, 503, "the database is not available. Try again shortly")
+        case OSError(errno=errno.ENOSPC):
+            return problem(request, 507, "the server's disk is full, so nothing was stored")
+    return problem(request, 500, "something went wrong. The server's log has the details")
+
+
+def handle_errors(app: FastAPI) -> None:
+    # Starlette logs whatever reaches the handler for Exception.
+    for kind in (HTTPException, RequestValidationError, SigAtlasError, ClientDisconnect, Exception):
+        app.add_exception_handler(kind, _answer)
