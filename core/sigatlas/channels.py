@@ -89,7 +89,7 @@ def _indels() -> tuple[Group, ...]:
         shift = event == "Del" and context != "M"
         ticks = tuple(f"{size + shift}{'+' * (size == 5)}" for size in sizes)
         what = context if length == "1" else length + "+" * (length == "5")
-        title = f"MH{what}" if context == "M" else f"{event} {what}"
+        title = f"M{what}" if context == "M" else f"{event} {what}"
         groups.append(Group(title, colour, tuple(f"{prefix}:{size}" for size in sizes), ticks))
     return tuple(groups)
 

@@ -2,9 +2,9 @@
 
 import logging
 from collections.abc import Iterable
+from urllib.parse import quote
 
 from celery import Celery
-from sqlalchemy import URL
 
 from sigatlas_app.settings import Settings
 
@@ -33,10 +33,9 @@ class Queue:
         )
         self._is_embedded = not settings.broker_url
         if self._is_embedded:
-            url = URL.create("sqlite", database=f"{settings.home}/queue.db")
-            self.celery.conf.update(
-                broker_url=f"sqla+{url}", broker_transport="sigatlas_app.store.transport:Transport"
-            )
+            # Kombu would pick its own transport from a URL, and split a path at a semicolon.
+            self.celery.conf.broker_url = quote(str(settings.home / "queue.db"), safe="")
+            self.celery.conf.broker_transport = "sigatlas_app.store.transport:Transport"
         else:
             self.celery.conf.broker_transport_options = {"socket_connect_timeout": 2}
 

@@ -3,9 +3,10 @@
 import json
 from queue import Empty
 from typing import Any
+from urllib.parse import unquote
 
 from kombu.transport import sqlalchemy
-from sqlalchemy import Engine, create_engine, event
+from sqlalchemy import URL, Engine, create_engine, event
 
 _OLDEST = (
     "SELECT min(m.id) FROM kombu_message m JOIN kombu_queue q ON q.id = m.queue_id WHERE q.name = ?"
@@ -20,7 +21,8 @@ def _configure(connection: Any, record: Any) -> None:
 
 class Channel(sqlalchemy.Channel):  # type: ignore[misc]
     def _engine_from_config(self) -> Engine:
-        engine = create_engine(self.connection.client.hostname, max_overflow=-1)
+        url = URL.create("sqlite", database=unquote(self.connection.client.hostname))
+        engine = create_engine(url, max_overflow=-1)
         event.listen(engine, "connect", _configure)
         return engine
 
@@ -38,7 +40,7 @@ class Channel(sqlalchemy.Channel):  # type: ignore[misc]
 
 class Transport(sqlalchemy.Transport):  # type: ignore[misc]
     Channel = Channel
-    polling_interval = 0.02
+    polling_interval = 0.03
 
     def drain_events(self, connection: Any, timeout: float | None = None) -> Any:
         # Celery acknowledges finished tasks between two calls, and takes no more until it has.

@@ -37,8 +37,8 @@ def exposures(detail: SampleDetail) -> Figure:
         "x": [*values.tolist(), float(fit.unassigned[row])],
         "marker": {"color": [*map(colour, names), style.UNASSIGNED]},
         "error_x": {
-            "array": [*(fit.upper[row, kept] - values).tolist(), None],
-            "arrayminus": [*(values - fit.lower[row, kept]).tolist(), None],
+            "array": (fit.upper[row, kept] - values).tolist(),
+            "arrayminus": (values - fit.lower[row, kept]).tolist(),
             "color": style.INK,
             "thickness": 1.2,
         },
