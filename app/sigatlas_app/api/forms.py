@@ -64,7 +64,12 @@ def schema(*, with_files: bool) -> dict[str, Any]:
         about = "VCFs or catalogues, plain or gzipped."
         properties[DATA] = {"type": "array", "items": binary, "description": about}
     summaries = " ".join(f"`{kind.name}`: {kind.summary}" for kind in KINDS.values())
-    properties["kind"] = {"type": "string", "enum": list(KINDS), "default": FIT.name, "description": summaries}
+    properties["kind"] = {
+        "type": "string",
+        "enum": list(KINDS),
+        "default": FIT.name,
+        "description": summaries,
+    }
     properties["name"] = {"type": "string", "description": "A title. By default the first file's."}
     for kind in KINDS.values():
         for name, spec in kind.options.model_json_schema()["properties"].items():

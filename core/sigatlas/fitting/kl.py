@@ -279,7 +279,7 @@ def _minimise(w: Floats, y: Floats, x: Floats, work: _Work, n: int, tolerance: f
         if excess <= allowed:
             for j in range(x.size):
                 x[j] *= total / mass
-            return total * max(excess, 0.0)
+            return total * math.log1p(max(excess, 0.0))
         if n < 0 or moved:
             n = _factorise(w, y, x, work)
         n = _newton_target(w, x, work, n, max(0.25 * allowed, 0.01 * min(excess, 0.1)))

@@ -20,7 +20,9 @@ class Support(IntFlag):
 
 _ENOUGH_READS = 3
 _SOMATIC_FRACTION = 0.02
-_GERMLINE_FRACTION = 0.2
+# A heterozygous site read 30 times falls under this once in a hundred. A lower share is left to
+# the caller, as it may be tumour in the normal.
+_GERMLINE_FRACTION = 0.3
 
 _NOTHING = "./|:,"
 _GENOTYPE = re.compile(r"[\d.]+([/|][\d.]+)*")

@@ -85,7 +85,7 @@ def read_matrix(file: InputFile, blocks: Iterable[bytes]) -> Matrix:
                     "the columns have no names. Add a header row above the first channel",
                     line=top[first][0],
                 )
-            header = _header(top[first - 1], top[first:])
+            header = _header(_naming_row(top[:first], len(top[first][1])), top[first:])
             grid = Grid.of(file.name, chain(top[first:], body), len(header))
             return _channels_down(grid, header, columns, separator)
     raise NoMatrixError(file.name, "no channel labels, such as A[C>A]A, were found")
@@ -109,6 +109,12 @@ def _label_columns(top: list[Row]) -> tuple[slice, int] | None:
             meant = (channel_of(label) or looks_like_label(label) for label in labels)
             return columns, next(index for index, yes in enumerate(meant) if yes)
     return None
+
+
+def _naming_row(above: list[Row], width: int) -> Row:
+    """The header, among titles, comments and rows of units or groups: it names the most."""
+    fitting = [row for row in above[:-1] if len(row[1]) <= width and row[1][0][:1] != "#"]
+    return max([above[-1], *fitting[::-1]], key=lambda row: len(set(map(loose, row[1])) - {""}))
 
 
 def _header(row: Row, below: list[Row]) -> list[str]:

@@ -1,7 +1,7 @@
 """Which of a VCF's sample columns are tumours, and which are normals."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,51 +46,50 @@ def assign_roles(
     normal: list[str],
 ) -> Roles:
     """Options decide first, then the header, then the columns' names, and last their calls."""
-
-    def among(names: list[str] | set[str]) -> list[int]:
-        exact = [index for index, column in enumerate(columns) if column in names]
-        folded = {name.casefold() for name in names}
-        return exact or [i for i, column in enumerate(columns) if column.casefold() in folded]
-
-    tumours, normals = among(tumour), among(normal)
+    everyone = set(range(len(columns)))
+    tumours, normals = _among(columns, tumour), _among(columns, normal)
     for asked, found in ((tumour, tumours), (normal, normals)):
         if asked and not found and len(columns) > 1:
             raise InputError(file, f"it has no column {listed(asked)}. It has {listed(columns)}")
-    if set(tumours) & set(normals):
+    if tumours & normals:
         raise InputError(file, "a column was named as both tumour and normal")
-
-    stated_tumours = among(header.named("tumour") | {"TUMOR", "TUMOUR"})
-    stated_normals = among(header.named("normal") | {"NORMAL"})
     chosen = bool(tumours or normals)
-    source = "the options" if chosen else "the header"
-    if not chosen and not stated_normals and len(columns) > 1:
-        normals = [index for index in _normals_by_name(columns) if index not in stated_tumours]
-        source = "the column names" if normals else source
-    normals = normals or [index for index in stated_normals if index not in tumours]
-    if tumours and not normals:
-        normals = [index for index in _normals_by_name(columns) if index not in tumours]
-    others = [index for index in range(len(columns)) if index not in normals]
-    tumours = tumours or [index for index in stated_tumours if index in others]
-    if len(columns) == 2 and len(tumours) == 1 and not normals:
-        normals = [index for index in others if index not in tumours + stated_tumours]
-    if not tumours and not normals and len(columns) > 1:
+
+    stated = _among(columns, header.named("tumour") | {"TUMOR", "TUMOUR"})
+    known = tumours or stated
+    is_pair = len(columns) == 2 and len(known) == 1 and len(stated) < 2
+    sources = {
+        "the options": normals,
+        "the header": _among(columns, header.named("normal") | {"NORMAL"}) - tumours,
+        "the column names": _normals_by_name(columns) - tumours - stated,
+        "the tumour's name": everyone - known if is_pair else set(),
+    }
+    source = next((name for name, found in sources.items() if found), "the header")
+    normals = sources[source]
+    if not (known or normals) and len(columns) > 1:
         normals, source = _normals_by_calls(file, columns, carriers()), "their genotypes and depths"
-    # A header may name only the first of a patient's tumours.
-    if not tumour and not (tumours and columns[tumours[0]].upper() in ("TUMOR", "TUMOUR")):
-        tumours = [index for index in range(len(columns)) if index not in normals]
-    tumours = tumours or others
+    tumours = tumours or everyone - normals
     if not tumours:
         raise InputError(file, f"it has no tumour, only the normal {listed(columns)}. {_ASK}")
+    for index in () if chosen else sorted(normals):
+        _check_normal(file, columns[index], carriers(), index)
 
-    if not chosen and len(normals) == 1 and len(tumours) == 1:
-        _check_not_swapped(file, columns, carriers(), tumours[0], normals[0])
-    evidence = f"Tumour: {listed([columns[index] for index in tumours])}"
+    evidence = f"Tumour: {listed([columns[index] for index in sorted(tumours)])}"
     if normals:
-        evidence += f"; normal: {listed([columns[index] for index in normals])}"
-    return Roles(tumours, normals, evidence + (f" (from {source})" if len(columns) > 1 else ""))
+        evidence += f"; normal: {listed([columns[index] for index in sorted(normals)])}"
+    if len(columns) > 1:
+        evidence += f" (from {'the options' if chosen else source})"
+    return Roles(sorted(tumours), sorted(normals), evidence)
 
 
-def _normals_by_name(columns: list[str]) -> list[int]:
+def _among(columns: list[str], names: Collection[str]) -> set[int]:
+    """The columns with these names. Letter case matters only where it tells columns apart."""
+    folded = {name.casefold() for name in names}
+    exact = {index for index, column in enumerate(columns) if column in names}
+    return exact or {index for index, column in enumerate(columns) if column.casefold() in folded}
+
+
+def _normals_by_name(columns: list[str]) -> set[int]:
     paired = any(_TUMOUR.search(column) for column in columns)
 
     def is_normal(column: str) -> bool:
@@ -98,31 +97,31 @@ def _normals_by_name(columns: list[str]) -> list[int]:
             return not re.search("tumou?r", column, re.I)
         return paired and bool(_PAIRED_NORMAL.search(column)) and not _TUMOUR.search(column)
 
-    normals = [index for index, column in enumerate(columns) if is_normal(column)]
-    return normals if len(normals) < len(columns) else []
+    normals = {index for index, column in enumerate(columns) if is_normal(column)}
+    return normals if len(normals) < len(columns) else set()
 
 
-def _normals_by_calls(file: str, columns: list[str], calls: Carriers) -> list[int]:
+def _normals_by_calls(file: str, columns: list[str], calls: Carriers) -> set[int]:
     """The normal of a somatic VCF carries little, and next to nothing of its own."""
     least = int(np.argmin(calls.carried))
     lacks_private = calls.private[least] <= 0.1 * calls.carried[least]
     if len(columns) == 2 and lacks_private and calls.carried[least] <= 0.1 * calls.by_any:
-        return [least]
+        return {least}
     if calls.by_all > 0.5 * calls.by_any or (len(columns) == 2 and lacks_private):
         raise InputError(
             file,
             f"{listed(columns)} share many variants, and nothing says whether one is a normal. "
             f"{_ASK}. If there is no normal, name them all as tumours",
         )
-    return []
+    return set()
 
 
-def _check_not_swapped(
-    file: str, columns: list[str], calls: Carriers, tumour: int, normal: int
-) -> None:
-    if calls.private[normal] > max(0.8 * calls.by_any, 9):
+def _check_normal(file: str, name: str, calls: Carriers, index: int) -> None:
+    """A matched normal has next to nothing that its tumour lacks."""
+    private = calls.private[index]
+    if private > max(0.5 * calls.carried[index], 0.05 * calls.by_any, 9):
         raise InputError(
             file,
-            f"{columns[normal]} is labelled as the normal, but it carries the variants and "
-            f"{columns[tumour]} does not. The columns look swapped. {_ASK}",
+            f"{name} is labelled like a normal, but {private:,} variants are its alone. It may be "
+            f"a sample in its own right, or the columns may be swapped. {_ASK}",
         )

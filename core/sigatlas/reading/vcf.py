@@ -1,5 +1,6 @@
 """VCF to the variant table, a block of lines at a time."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -19,6 +20,7 @@ from sigatlas.reading.variants import Change, Variants, normalise
 from sigatlas.reading.vcf_header import Header, read_header
 
 _PASSING = {"PASS", ".", ""}
+_ALTS = re.compile(r",|(?<=[A-Za-z])/(?=[A-Za-z])")  # VarScan writes A/T for A,T.
 _ROWS_TO_TELL_SAMPLES = 50
 _LAST_POSITION = 2**31 - 1
 
@@ -123,7 +125,11 @@ class _Reader:
         if self.lines > limits.VCF_LINES:
             raise InputError(self.file, f"it has over {limits.VCF_LINES:,} lines, the limit")
         last = block[block.rfind(b"\n") + 1 :]
-        if last.strip() and last[:1] != b"#" and last.count(b"\t") < min(width - 1, 7):
+        if (
+            last.strip()
+            and last[:1] != b"#"
+            and last.count(b"\t") < min(len(self.header.columns), 8) - 1
+        ):
             problem = "the file ends in the middle of a record. Copy or download it again"
             raise InputError(self.file, problem, line=self.lines + 1)
         table = (
@@ -176,7 +182,7 @@ class _Reader:
         sizes = np.zeros(len(texts), np.int32)
         for index, text in enumerate(texts):
             ref, _, alts = text.partition("\t")
-            found = [normalise(ref.strip(' "'), alt.strip(' "')) for alt in alts.split(",")]
+            found = [normalise(ref.strip(' "'), alt.strip(' "')) for alt in _ALTS.split(alts)]
             sizes[index] = len(found) if all(found) else 0
             changes += [change for change in found if change and sizes[index]]
         if not sizes.all():

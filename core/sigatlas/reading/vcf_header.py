@@ -10,6 +10,7 @@ from sigatlas.errors import InputError, listed
 from sigatlas.names import tidy
 
 _COLUMN_LINE = re.compile(rb'^[ "]*#? ?CHROM[ "]*[\t ,;]+"?POS\b.*\n?', re.I | re.M)
+_META_LINE = re.compile(rb"##(fileformat=VCF|contig=<|INFO=<)", re.I)
 _SAMPLE_ROLES = {
     "tumour": [r"##tumou?r_sample=([^\t\r\n]+)", r"##PEDIGREE=<[^\n]*Derived=([^,>]+)"],
     "normal": [
@@ -61,7 +62,7 @@ class Header:
 
 def is_vcf(first_block: bytes) -> bool:
     top = first_block[: 1 << 16]
-    return bool(re.search(rb"##(fileformat=VCF|contig=<|INFO=<)", top) or _COLUMN_LINE.search(top))
+    return bool(_META_LINE.search(top) or _COLUMN_LINE.search(top))
 
 
 def read_header(file: str, blocks: Iterator[bytes]) -> tuple[Header, Iterator[bytes]]:

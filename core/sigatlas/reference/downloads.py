@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from sigatlas.files import Progress
 
-_TIMEOUT = httpx.Timeout(30, connect=4)
+_TIMEOUT = httpx2.Timeout(30, connect=4)
 _TRIES = 3
 
 
@@ -33,15 +33,15 @@ def _opened(source: str, start: int) -> Iterator[tuple[int, int, Iterator[bytes]
             yield start, path.stat().st_size, iter(lambda: file.read(4 << 20), b"")
         return
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
-    with httpx.stream(
+    with httpx2.stream(
         "GET", source, headers=headers, timeout=_TIMEOUT, follow_redirects=True
     ) as got:
-        if got.status_code == httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
+        if got.status_code == httpx2.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
             yield start, start, iter(())
             return
         if got.is_error:
             raise DownloadError(f"the server answered {got.status_code}")
-        start = start if got.status_code == httpx.codes.PARTIAL_CONTENT else 0
+        start = start if got.status_code == httpx2.codes.PARTIAL_CONTENT else 0
         length = int(got.headers.get("Content-Length", 0))
         yield start, start + length if length else 0, got.iter_bytes()
 
@@ -61,7 +61,7 @@ def download(source: str, target: Path, *, what: str, progress: Progress) -> Non
                     amount = f"{done / 1e6:,.0f}" + (f" of {size / 1e6:,.0f}" if size else "")
                     progress(done / size if size else 0, f"Downloading {what}: {amount} MB")
             return
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             failures += 1
             # A transfer that broke is worth resuming. A host that cannot be reached is not.
             if failures >= _TRIES or target.stat().st_size == before:

@@ -1,0 +1,153 @@
+"""The site in Chromium, against a real server and worker."""
+
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from sigatlas.reference.examples import EXAMPLES
+from tests.support import simulated
+
+expect.set_options(timeout=90_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+
+
+@pytest.fixture
+def page(browser, server):
+    """It fails its test on a script error, a policy breach or a request to another host."""
+    context = browser.new_context(base_url=server.url)
+    page, faults = context.new_page(), []
+    page.on("pageerror", lambda error: faults.append(error.message))
+    page.on(
+        "console",
+        lambda line: (
+            line.type == "error" and "status of 422" not in line.text and faults.append(line.text)
+        ),
+    )
+    page.on(
+        "request",
+        lambda r: r.url.startswith((server.url, "blob:", "data:")) or faults.append(r.url),
+    )
+    yield page
+    context.close()
+    assert faults == []
+
+
+def drop(page, name, text):
+    script = "([n, x]) => { const t = new DataTransfer(); t.items.add(new File([x], n)); return t }"
+    page.dispatch_event(
+        ".drop", "drop", {"dataTransfer": page.evaluate_handle(script, [name, text])}
+    )
+
+
+def drawn(page):
+    expect(page.locator("body[data-drawn]")).to_be_attached()
+    return page.locator("figure.plot:has(.main-svg)").evaluate_all(
+        "all => all.map(f => f.dataset.name)"
+    )
+
+
+def test_drop_a_vcf_mend_its_genome_and_read_the_result(page):
+    page.goto("/")
+    page.get_by_role("link", name="Analyse your files").click()
+    expect(page.locator("#installed")).to_contain_text("example-chrx")
+    drop(page, "tumour.vcf", EXAMPLES["vcf"].file.read_text())
+    expect(page.locator(".chosen")).to_contain_text("tumour.vcf")
+    page.get_by_label("Organ").select_option("Breast")
+    page.get_by_role("button", name="Fit signatures").click()
+
+    expect(page.get_by_text("This analysis failed")).to_be_visible()
+    page.get_by_label("Genome").select_option("example-chrx")
+    page.get_by_role("button", name="Run again").click()
+    expect(page.locator("#answer")).to_contain_text(
+        re.compile(r"Of 2,787 .* from\s+Breast_B", re.S)
+    )
+    assert drawn(page) == [
+        "exposures", "catalogue", "model", "residual", "replicates", "correlations",
+        "trade-off-1", "trade-off-2", "conversion",
+    ]  # fmt: skip
+    for name, start in [
+        ("Download catalogue as SVG", b"<svg"),
+        ("Download catalogue as PNG", b"\x89PNG"),
+    ]:
+        with page.expect_download() as download:
+            page.get_by_role("button", name=name).click()
+        assert download.value.path().read_bytes().startswith(start)
+
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Delete this analysis").click()
+    expect(page.locator("tbody .badge")).to_have_text(["failed"])
+
+
+def test_the_cohort_example_leads_to_a_sample_and_a_signature_on_a_phone(page):
+    page.set_viewport_size({"width": 375, "height": 700})
+
+    def fits():
+        return page.evaluate("document.documentElement.scrollWidth") <= 375
+
+    page.goto("/analyse")
+    assert fits()
+    page.get_by_role("button", name="Try this example: 21 breast").click()
+    expect(page.locator("#answer")).to_contain_text("21 samples")
+    assert drawn(page) == ["exposures", "errors"]
+    assert fits()
+    page.locator("[data-name=exposures] .point").first.scroll_into_view_if_needed()
+    bars = page.locator("[data-name=exposures] .nsewdrag").bounding_box()
+    page.mouse.move(bars["x"] + 12, bars["y"] + bars["height"] / 2)
+    page.locator(".hovertext").wait_for()
+    page.mouse.click(bars["x"] + 12, bars["y"] + bars["height"] / 2)
+    expect(page.locator("h1")).to_have_text("PD4120a")
+    assert len(drawn(page)) == 9
+    assert fits()
+    page.locator("#exposures").get_by_role("link", name="RefSig2", exact=True).click()
+    expect(page.locator("h1")).to_contain_text("RefSig2")
+    assert drawn(page) == ["RefSig2"]
+
+
+def test_a_bad_option_keeps_the_form_and_own_signatures_are_fitted(page):
+    page.goto("/analyse")
+    drop(page, "x.tsv", simulated.catalogue_text(simulated.tumours(2), ["<i>a</i>", "b"]))
+    page.get_by_text("More options").click()
+    own = simulated.catalogue_text(simulated.signatures().profiles[:2], ["<b>x</b>", "y"])
+    page.get_by_label("Your own signatures").set_input_files(
+        {"name": "own.tsv", "mimeType": "text/plain", "buffer": own.encode()}
+    )
+    page.get_by_label("Only these signatures").fill("z")
+    page.get_by_label("Only these signatures").press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("own.tsv has no signature z")
+    page.get_by_label("Only these signatures").fill("")
+    page.get_by_label("Only these signatures").press("Enter")
+    drawn(page)
+    expect(page.locator("[data-name=exposures] .xtick").first).to_have_text("<i>a</i>")
+    expect(page.locator("[data-name=exposures] .legend")).to_contain_text("<b>x</b>")
+
+
+def test_progress_is_live_and_can_be_cancelled(page):
+    page.goto("/analyse")
+    drop(page, "x.tsv", simulated.catalogue_text(simulated.tumours(200)))
+    page.get_by_text("More options").click()
+    page.get_by_label("Bootstraps").fill("10000")
+    page.get_by_role("button", name="Fit signatures").click()
+    expect(page.get_by_role("status")).to_have_text("Fitting signatures")
+    bar = page.get_by_label("Progress")
+    expect(bar).not_to_have_attribute("value", bar.get_attribute("value"))
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text("This analysis was cancelled")).to_be_visible()
+
+
+def test_the_api_docs_work_offline(page):
+    page.goto("/docs")
+    page.get_by_text("/api/v1/organs").click()
+    page.get_by_role("button", name="Try it out").click()
+    page.get_by_role("button", name="Execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text("Biliary")

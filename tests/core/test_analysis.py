@@ -1,0 +1,132 @@
+import hashlib
+import json
+
+import numpy as np
+import plotly.graph_objects as go
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sigatlas.analysis import catalogue, fit, local
+from sigatlas.analysis.detail import SampleDetail
+from sigatlas.analysis.kinds import CATALOGUE, FIT
+from sigatlas.analysis.steps import Job
+from sigatlas.catalogue import Catalogue
+from sigatlas.channels import CLASSES, SBS96
+from sigatlas.errors import SigAtlasError
+from sigatlas.figures import cohort, profiles, sample
+from sigatlas.fitting.bootstrap import fit_bootstrap
+from sigatlas.names import distinct
+from sigatlas.options import FitOptions
+from sigatlas.reference.bundled import Bundled
+from tests.support import simulated
+from tests.support.simulated import file, record, table, vcf
+
+TUMOUR = vcf([record(position) for position in range(20, 2_000, 10)])
+COHORT = simulated.catalogue_text(simulated.tumours(12))
+
+
+@pytest.fixture
+def run(genomes):
+    def run(*files, kind=FIT, **options):
+        return local.run(kind, Job(kind.options.parse(options), files, genomes, Bundled()))
+
+    return run
+
+
+def test_the_tables_agree_with_each_other(run):
+    files = run(file(COHORT), organ="Breast")
+    exposures, counts = table(files["exposures.tsv"]), table(files["catalogue.sbs96.tsv"])[:, 1:]
+    assert exposures.columns == ["sample", *simulated.signatures().names, "unassigned"]
+    assert exposures[:, 1:].sum_horizontal().to_numpy() == pytest.approx(3_000, rel=0.01)
+    model = table(files["signatures.tsv"])[:, 1:].to_numpy() @ exposures[:, 1:-1].to_numpy().T
+    residuals = table(files["residuals.tsv"])[:, 1:].to_numpy()
+    assert residuals == pytest.approx(counts.to_numpy() - model, abs=1e-3)
+    errors = table(files["diagnostics.tsv"])["normalised_error"].to_numpy()
+    assert errors == pytest.approx(np.abs(residuals).sum(axis=0) / 3_000, abs=1e-5)
+    assert table(files["reference_exposures.tsv"])["RefSig3"].equals(exposures["Breast_K"])
+    summary = json.loads(files["result.json"])
+    assert summary["inputs"][0]["sha256"] == hashlib.sha256(COHORT.encode()).hexdigest()
+    assert (summary["options"]["seed"], summary["mutations"]) == (1, 36_000)
+
+
+def test_a_mixed_signature_is_shared_between_its_references(run):
+    files = run(file(COHORT), organ="Biliary", subset="Biliary_C")
+    converted = table(files["reference_exposures.tsv"])
+    assert converted.columns == ["sample", "RefSig2", "RefSig13", "unassigned"]
+    assert converted.row(0)[1:] == pytest.approx((2_400, 600, 0), abs=150)
+
+
+def test_chunks_change_no_byte(run, monkeypatch):
+    files = [file(COHORT, "a.tsv"), file(TUMOUR, "b.vcf"), file(TUMOUR, "c.vcf")]
+    whole = run(*files, genome="toy")
+    monkeypatch.setattr(fit, "_CHUNK_WORK", 30_000)
+    monkeypatch.setattr(catalogue, "_CHUNK_COST", 1)
+    assert run(*files, genome="toy") == whole
+
+
+def test_one_bad_file_is_named_and_the_rest_run(run):
+    bad = file(TUMOUR.replace("\t30\t", "\tx\t"), "bad.vcf")
+    files = run(file(TUMOUR, "P1.T1.vcf"), bad, file(vcf([]), "P1.T2.vcf"), genome="toy")
+    warnings = json.loads(files["result.json"])["warnings"]
+    assert warnings[0] == "1 of 3 files were refused and left out."
+    assert warnings[1].startswith("bad.vcf, line 4")
+    assert table(files["diagnostics.tsv"])[:, :2].rows() == [("P1.T1", "ok"), ("P1.T2", "empty")]
+    assert ("bad.vcf", None, "refused", None, None) in table(files["receipt.tsv"]).rows()
+    with pytest.raises(SigAtlasError, match=r"bad\.vcf, line 4"):
+        run(bad, genome="toy")
+
+
+def test_a_clash_of_names_never_merges_samples(run):
+    files = run(file(TUMOUR, "a.vcf"), file(TUMOUR, "a.vcf.gz"), kind=CATALOGUE, genome="toy")
+    assert table(files["catalogue.sbs96.tsv"])[:, 1:].sum().to_dicts() == [{"a": 198, "a (2)": 198}]
+    assert table(files["receipt.tsv"])["sample"].to_list() == ["a", "a (2)"]
+
+
+@given(st.lists(st.sampled_from(["a", "a (2)", "a (3)", "a (2) (2)", "b"])))
+def test_distinct_names_keep_each_first_use(names):
+    result = distinct(names)
+    assert len(set(result)) == len(names)
+    assert all(result[names.index(name)] == name for name in names)
+
+
+def test_a_catalogue_on_another_build_rescales_without_a_download(run):
+    files = run(file(COHORT), genome="mm39", organ="Liver")
+    notes = " ".join(json.loads(files["result.json"])["notes"])
+    assert "describes human tumours" in notes
+    assert "GRCm38 genome, which stands in for GRCm39's" in notes
+    assert files["signatures.tsv"] != run(file(COHORT), organ="Liver")["signatures.tsv"]
+
+
+def test_a_germline_spectrum_is_flagged():
+    germline = np.repeat([0.08, 0.085, 0.35, 0.07, 0.335, 0.08], 16) / 16
+    counts = [np.rint(50_000 * germline).astype(int), *simulated.tumours(1), np.ones(96, int)]
+    statuses = Catalogue(SBS96, ["a", "b", "c"], np.array(counts)).statuses()
+    assert statuses == ["possibly_germline", "ok", "few_mutations"]
+
+
+def test_figures_are_valid_plotly_and_keep_names_as_text():
+    names = ["<b>bold</b>", *map(str, range(9))]
+    result = fit_bootstrap(Catalogue(SBS96, names, simulated.tumours(10)), simulated.signatures())
+    detail = SampleDetail(result, FitOptions(), 0)
+    assert np.median(detail.replicates, axis=0) == pytest.approx(result.median[0])
+    figures = [
+        *(
+            draw(detail)
+            for draw in (
+                sample.exposures,
+                sample.distributions,
+                sample.correlations,
+                sample.conversion,
+            )
+        ),
+        *sample.spectra(detail),
+        *(figure for _, figure in sample.trade_offs(detail)),
+        *(profiles.profile(each, np.ones(len(each.labels))) for each in CLASSES.values()),
+        cohort.errors(result),
+        cohort.exposures(result),
+    ]
+    drawn = [go.Figure(figure) for figure in figures]
+    assert sum(drawn[0].data[0].x) == pytest.approx(3_000, rel=0.01)
+    assert "&lt;b&gt;bold&lt;/b&gt;" in drawn[-1].layout.xaxis.ticktext
+    assert not any("<b>" in text for trace in drawn[-1].data for text in trace.hovertext)
