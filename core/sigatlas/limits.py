@@ -11,6 +11,8 @@ NAME_LENGTH = 255
 LINE_BYTES = 32 << 20
 VCF_HEADER_BYTES = 64 << 20
 VCF_LINES = 30_000_000
+VCF_ALTS = 1_000
+"""In one record."""
 VCF_CALLS = 50_000_000
 """Pairs of a variant and a sample that carries it, in one file."""
 VCF_BYTES = 32 << 30

@@ -1,4 +1,4 @@
-"""Tables as bytes: TSV for users, and Parquet between the steps of an analysis."""
+"""Tables: TSV for users, Parquet between the steps of an analysis, and text columns as codes."""
 
 import io
 from collections.abc import Iterable, Sequence
@@ -55,3 +55,11 @@ def to_parquet(table: pl.DataFrame) -> bytes:
 
 def from_parquet(parts: Iterable[bytes]) -> pl.DataFrame:
     return pl.concat([pl.read_parquet(part) for part in parts])
+
+
+def encode(column: pl.Series) -> tuple[NDArray[np.uint32], list[str]]:
+    """A column as codes, and the distinct texts. Logic then runs once a text, not once a row."""
+    categories = pl.Categories.random()
+    codes = column.fill_null("").cast(pl.Categorical(categories))
+    texts = [(text or "").strip() for text in categories.to_series().to_list()]
+    return codes.to_physical().to_numpy(), texts

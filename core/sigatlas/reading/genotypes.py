@@ -4,7 +4,11 @@ import re
 from collections.abc import Callable
 from enum import IntFlag
 
+import numpy as np
 import polars as pl
+
+from sigatlas.kernels import Bools, Bytes
+from sigatlas.tables import encode
 
 
 class Support(IntFlag):
@@ -27,41 +31,43 @@ _GERMLINE_FRACTION = 0.3
 _NOTHING = "./|:,"
 _GENOTYPE = re.compile(r"[\d.]+([/|][\d.]+)*")
 
-_Field = Callable[[str], pl.Expr]
 _Depths = tuple[pl.Expr, pl.Expr]
+_Reader = Callable[[int], _Depths]
+"""Given an ALT allele's number, the reads for REF and for it, from columns named by FORMAT key."""
 
 
-def _entry(text: pl.Expr, index: int | pl.Expr = 0) -> pl.Expr:
-    return text.str.split(",").list.get(index, null_on_oob=True).cast(pl.Int32, strict=False)
+def _entries(text: pl.Expr, last: int) -> list[pl.Expr]:
+    parts = text.str.split_exact(",", last)
+    return [parts.struct[index].cast(pl.Int32, strict=False) for index in (0, last)]
 
 
-def _standard(field: _Field) -> _Depths:
-    depths = field("AD").str.split(",").cast(pl.List(pl.Int32), strict=False)
-    return depths.list.get(0), depths.list.get(pl.col("allele"), null_on_oob=True)
+def _standard(allele: int) -> _Depths:
+    ref, alt = _entries(pl.col("AD"), allele)
+    return ref, alt
 
 
-def _apart(ref: str, alt: str) -> Callable[[_Field], _Depths]:
-    return lambda field: (_entry(field(ref)), _entry(field(alt), pl.col("allele") - 1))
+def _apart(ref: str, alt: str) -> _Reader:
+    return lambda allele: (_entries(pl.col(ref), 0)[0], _entries(pl.col(alt), allele - 1)[1])
 
 
-def _by_base(field: _Field) -> _Depths:
-    def reads(allele: str) -> pl.Expr:
-        cells = [pl.when(pl.col(allele) == base).then(field(f"{base}U")) for base in "ACGT"]
-        return _entry(pl.coalesce(cells))
+def _by_base(allele: int) -> _Depths:
+    def reads(side: str) -> pl.Expr:
+        cells = [pl.when(pl.col(side) == base).then(pl.col(f"{base}U")) for base in "ACGT"]
+        return _entries(pl.coalesce(cells), 0)[0]
 
     return reads("ref"), reads("alt")
 
 
-def _varscan_or_standard(field: _Field) -> _Depths:
-    """VarScan's AD is the ALT depth alone. VarDict has an RD too, beside a standard AD."""
-    listed = field("AD").str.contains(",", literal=True) & field("RD").str.contains(",")
-    pairs = zip(_standard(field), _apart("RD", "AD")(field), strict=True)
-    ref, alt = (pl.when(listed).then(standard).otherwise(apart) for standard, apart in pairs)
+def _varscan_or_standard(allele: int) -> _Depths:
+    """VarScan's AD is the ALT depth alone. VarDict has an RD for each strand, and a standard AD."""
+    is_vardict = pl.col("RD").str.contains(",", literal=True)
+    pairs = zip(_standard(allele), _apart("RD", "AD")(allele), strict=True)
+    ref, alt = (pl.when(is_vardict).then(standard).otherwise(apart) for standard, apart in pairs)
     return ref, alt
 
 
-# The first entry whose FORMAT keys are all present gives the reads for REF and for ALT.
-_DEPTHS: list[tuple[set[str], Callable[[_Field], _Depths]]] = [
+# The first entry whose FORMAT keys are all present applies.
+_DEPTHS: list[tuple[set[str], _Reader]] = [
     ({"RD", "AD"}, _varscan_or_standard),
     ({"AD"}, _standard),
     ({"AU", "CU", "GU", "TU"}, _by_base),  # Strelka's substitutions
@@ -69,52 +75,58 @@ _DEPTHS: list[tuple[set[str], Callable[[_Field], _Depths]]] = [
     ({"RO", "AO"}, _apart("RO", "AO")),  # FreeBayes
 ]
 
+Layout = tuple[tuple[str, int], ...]
 
-def layout_of(format_keys: str) -> tuple[tuple[str, int], ...]:
+
+def layout_of(format_keys: str) -> Layout:
     """Where the keys that matter stand. FORMATs with the same layout are read together."""
     keys = format_keys.upper().split(":")
     needed = next((needs for needs, _ in _DEPTHS if needs <= set(keys)), set()) | {"GT"}
     return tuple((key, index) for index, key in enumerate(keys) if key in needed)
 
 
-def is_blank(cell: pl.Expr) -> pl.Expr:
-    return cell.str.strip_chars_start(_NOTHING) == ""
+def is_blank(cells: pl.Series) -> Bools:
+    return (cells.str.strip_chars_start(_NOTHING) == "").to_numpy()
 
 
-def support(calls: pl.LazyFrame, layout: tuple[tuple[str, int], ...]) -> pl.LazyFrame:
-    """Add `support` to rows of a sample's `cell`, an `allele`'s number, and its `ref` and `alt`."""
+def _called(genotypes: pl.Series, allele: int) -> tuple[Bools, Bools]:
+    """Whether each genotype is called at all, and whether it has the allele."""
+    codes, texts = encode(genotypes)
+    made = np.array([bool(text.strip(_NOTHING)) for text in texts])
+    has_it = np.array([str(allele) in re.split("[/|]", text) for text in texts])
+    return made[codes], has_it[codes]
+
+
+def support(calls: pl.DataFrame, layout: Layout, allele: int) -> Bytes:
+    """`Support` for one ALT allele's number, from each `cell` that is not blank.
+
+    For depths by base, `calls` also has the allele's `ref` and `alt`.
+    """
     where = dict(layout)
-    parts = pl.col("cell").str.split_exact(":", max(where.values(), default=0))
-    calls = calls.with_columns(parts=parts)
-
-    def field(key: str) -> pl.Expr:
-        return pl.col("parts").struct[where[key]]
-
-    unknown = pl.lit(None, pl.Int32)
-    depths = next((read for needs, read in _DEPTHS if needs <= where.keys()), None)
-    ref_reads, reads = depths(field) if depths else (unknown, unknown)
-    has_it = pl.lit(None, pl.Boolean)
+    parts = calls["cell"].str.split_exact(":", max(where.values(), default=0)).struct.unnest()
+    calls = calls.hstack([parts.to_series(index).alias(key) for key, index in where.items()])
+    made = has_it = np.zeros(len(calls), bool)
     if "GT" in where:
-        alleles = field("GT").str.replace_all("|", "/", literal=True).str.split("/")
-        listed = alleles.list.contains(pl.col("allele").cast(pl.String))
-        has_it = pl.when(~is_blank(field("GT"))).then(listed)
-    calls = calls.with_columns(has_it=has_it, reads=reads, depth=ref_reads + reads)
+        made, has_it = _called(calls["GT"], allele)
+    # NaN is an unknown depth, for which every comparison is false.
+    reads = depth = np.full(len(calls), np.nan)
+    if reader := next((read for needs, read in _DEPTHS if needs <= where.keys()), None):
+        found = calls.select(**dict(zip(("ref", "alt"), reader(allele), strict=True)))
+        reads = found["alt"].to_numpy()
+        depth = reads + found["ref"].to_numpy()
 
-    has_it, reads, depth = pl.col("has_it"), pl.col("reads"), pl.col("depth")
-
-    def seen(fraction: float) -> pl.Expr:
-        return ((reads >= _ENOUGH_READS) & (reads >= fraction * depth)).fill_null(False)
+    def seen(fraction: float) -> Bools:
+        return np.asarray((reads >= _ENOUGH_READS) & (reads >= fraction * depth))
 
     # Mutect2 writes 0/1 for every tumour of a patient, even those with no read of the allele.
-    called = has_it.fill_null(False) & ~((reads == 0) & (depth > 0)).fill_null(False)
-    uncalled = has_it.is_null() & ~is_blank(pl.col("cell"))
+    called = has_it & ~((reads == 0) & (depth > 0))
+    somatic = seen(_SOMATIC_FRACTION)
     tests = {
-        Support.ALONE: called | seen(_SOMATIC_FRACTION) | (uncalled & reads.ne_missing(0)),
-        Support.AMONG: called | (uncalled & (seen(_SOMATIC_FRACTION) | reads.is_null())),
+        Support.ALONE: called | somatic | (~made & (reads != 0)),
+        Support.AMONG: called | (~made & (somatic | np.isnan(reads))),
         Support.INHERITED: called | seen(_GERMLINE_FRACTION),
     }
-    bits = pl.sum_horizontal(test.cast(pl.UInt8) * flag.value for flag, test in tests.items())
-    return calls.with_columns(support=bits.cast(pl.UInt8))
+    return np.asarray(sum(test * np.uint8(flag) for flag, test in tests.items()), np.uint8)
 
 
 def looks_like_sample(formats: list[str], cells: list[str | None]) -> bool:

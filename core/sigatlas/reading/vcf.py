@@ -18,6 +18,7 @@ from sigatlas.reading.receipt import Outcome
 from sigatlas.reading.roles import Carriers, assign_roles
 from sigatlas.reading.variants import Change, Variants, normalise
 from sigatlas.reading.vcf_header import Header, read_header
+from sigatlas.tables import encode
 
 _PASSING = {"PASS", ".", ""}
 _ALTS = re.compile(r",|(?<=[A-Za-z])/(?=[A-Za-z])")  # VarScan writes A/T for A,T.
@@ -31,14 +32,6 @@ def read_vcf(file: str, blocks: Iterator[bytes], options: CatalogueOptions) -> V
     for block in body:
         reader.add(block)
     return reader.finish()
-
-
-def _encode(column: pl.Series) -> tuple[Ints, list[str]]:
-    """A column as codes, and the distinct texts. Logic then runs once a text, not once a row."""
-    categories = pl.Categories.random()
-    codes = column.fill_null("").cast(pl.Categorical(categories))
-    texts = [(text or "").strip(' "') for text in categories.to_series().to_list()]
-    return codes.to_physical().to_numpy(), texts
 
 
 def _joined(parts: list[Ints]) -> Ints:
@@ -80,10 +73,10 @@ class _Reader:
         self._require(line, table["ALT"].is_not_null(), "this line has too few columns")
         for index in self.samples[-1:]:
             self._require(line, table[str(index)].is_not_null(), "this line lacks a sample column")
-        position = table["POS"].str.strip_chars(' "').cast(pl.UInt32, strict=False)
+        position = table["POS"].str.strip_chars().cast(pl.UInt32, strict=False)
         fits = (position <= _LAST_POSITION).fill_null(False)
         self._require(line, fits, "POS must be a whole number, not {}", table["POS"])
-        codes, names = _encode(table["CHROM"])
+        codes, names = encode(table["CHROM"])
         self._require(line, np.array([bool(name) for name in names])[codes], "CHROM is empty")
         contig = np.array([self.contigs.setdefault(n, len(self.contigs)) for n in names], np.int32)
 
@@ -120,8 +113,12 @@ class _Reader:
 
     def _records(self, block: bytes) -> pl.DataFrame:
         """The block's records as text, with their line numbers."""
+        block = block.replace(b'"', b"")  # A spreadsheet adds these, and no column we read has any.
         width = max([*self.fixed.values(), *self.samples]) + 1
-        first, self.lines = self.lines + 1, self.lines + block.count(b"\n")
+        first, self.lines = (
+            self.lines + 1,
+            self.lines + int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10)),
+        )
         if self.lines > limits.VCF_LINES:
             raise InputError(self.file, f"it has over {limits.VCF_LINES:,} lines, the limit")
         last = block[block.rfind(b"\n") + 1 :]
@@ -147,9 +144,9 @@ class _Reader:
             .with_row_index("line", first)
         )
         chrom = table["CHROM"]
-        if not table["POS"].has_nulls() and b"\n#" not in block and block[:1] != b"#":
+        if not table["POS"].has_nulls() and not chrom.str.starts_with("#").any():
             return table
-        chrom = chrom.fill_null("").str.strip_chars(' "')
+        chrom = chrom.fill_null("").str.strip_chars()
         self._require(
             table["line"].to_numpy(),
             chrom.str.to_uppercase() != "#CHROM",
@@ -161,7 +158,7 @@ class _Reader:
     def _drop_annotations(self, top: pl.DataFrame) -> None:
         for count, index in enumerate(self.samples):
             formats = top["FORMAT"].fill_null("").to_list()
-            cells = top[str(index)].str.strip_chars('"').to_list()
+            cells = top[str(index)].to_list()
             if genotypes.looks_like_sample(formats, cells):
                 continue
             extra = self.header.columns[index:]
@@ -177,12 +174,14 @@ class _Reader:
     ) -> tuple[Ints, Ints, tuple[Ints, list[Change]]]:
         """For each ALT allele: its record, its number there, and its change as code and list."""
         pairs = table["REF"].fill_null("") + "\t" + table["ALT"]
-        codes, texts = _encode(pairs)
+        codes, texts = encode(pairs)
         changes: list[Change] = []
         sizes = np.zeros(len(texts), np.int32)
         for index, text in enumerate(texts):
             ref, _, alts = text.partition("\t")
-            found = [normalise(ref.strip(' "'), alt.strip(' "')) for alt in _ALTS.split(alts)]
+            found = [normalise(ref.strip(), alt.strip()) for alt in _ALTS.split(alts)]
+            if len(found) > limits.VCF_ALTS:
+                self._require(line, codes != index, f"over {limits.VCF_ALTS:,} ALTs is the limit")
             sizes[index] = len(found) if all(found) else 0
             changes += [change for change in found if change and sizes[index]]
         if not sizes.all():
@@ -197,7 +196,7 @@ class _Reader:
         """For each record, what its FILTER and INFO say."""
         outcome = np.zeros(len(table), np.int32)
         if "FILTER" in self.fixed and not self.options.keep_filters:
-            codes, texts = _encode(table["FILTER"])
+            codes, texts = encode(table["FILTER"])
             verdicts = [
                 Outcome.counted
                 if text.upper() in _PASSING
@@ -206,7 +205,7 @@ class _Reader:
             ]
             outcome = np.array(verdicts, np.int32)[codes]
         if "INFO" in self.fixed:
-            other = table["INFO"].str.contains(r'(^|[;"])SS=[^2]').fill_null(False)
+            other = table["INFO"].str.contains("(^|;)SS=[^2]").fill_null(False)
             outcome[other.to_numpy()] = Outcome.not_somatic
         return outcome
 
@@ -214,29 +213,25 @@ class _Reader:
         self, table: pl.DataFrame, record: Ints, number: Ints, change: tuple[Ints, list[Change]]
     ) -> dict[str, Ints]:
         """The support that each sample gives each allele, where it gives any."""
-        codes, formats = _encode(table["FORMAT"])
+        codes, formats = encode(table["FORMAT"])
         layouts = [genotypes.layout_of(keys) for keys in formats]
         kinds = list(dict.fromkeys(layouts))
         kind = np.array([kinds.index(layout) for layout in layouts])[codes][record]
         cells = pl.concat([table[str(index)] for index in self.samples]).fill_null(".")
-        cells = cells.str.strip_chars('"')
-        filled = ~pl.select(genotypes.is_blank(pl.lit(cells))).to_series().to_numpy()
-        column, row = np.nonzero(filled.reshape(len(self.samples), -1)[:, record])
+        filled = ~genotypes.is_blank(cells).reshape(len(self.samples), -1)
+        column, row = np.nonzero(filled[:, record])
         self.has_calls |= bool(len(row))
         bits = np.zeros(len(row), np.uint8)
-        for index, layout in enumerate(kinds):
-            chosen = np.flatnonzero(kind[row] == index)
-            rows = row[chosen]
-            calls = {
-                "cell": cells.gather(column[chosen] * len(table) + record[rows]),
-                "allele": pl.Series(number[rows]),
-            }
+        group = ((number - 1) * len(kinds) + kind)[row]
+        for index in np.flatnonzero(np.bincount(group)).tolist():
+            chosen = np.flatnonzero(group == index)
+            rows, layout = row[chosen], kinds[index % len(kinds)]
+            calls = {"cell": cells.gather(column[chosen] * len(table) + record[rows])}
             if "AU" in dict(layout):
                 for side in ("ref", "alt"):
                     bases = pl.Series([getattr(each, side) for each in change[1]])
                     calls[side] = bases.gather(change[0][rows])
-            found = genotypes.support(pl.LazyFrame(calls), layout).select("support").collect()
-            bits[chosen] = found.to_series().to_numpy()
+            bits[chosen] = genotypes.support(pl.DataFrame(calls), layout, index // len(kinds) + 1)
         kept = bits > 0
         return {
             "row": (row[kept] + self.alleles).astype(np.int32),

@@ -5,9 +5,11 @@ T, and listed in its sequence's N blocks.
 """
 
 import mmap
+import os
 import shutil
 import struct
 import tempfile
+import weakref
 from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
@@ -20,22 +22,28 @@ from sigatlas.kernels import Bytes, Ints, kernel
 _MAGIC = 0x1A412743
 MAGIC_BYTES = (_MAGIC.to_bytes(4, "little"), _MAGIC.to_bytes(4, "big"))
 
+_SECTION_BYTES = 96 << 20
+# One read costs about as much as mapping this many bytes.
+_BYTES_PER_READ = 30_000
+
 _UNPACKED = np.array([3, 1, 0, 2], np.uint8)
 _PACKED = np.full(256, UNKNOWN_BASE, np.uint8)
 _PACKED[list(b"TCAGtcag")] = [0, 1, 2, 3] * 2
 
 
 class TwoBit:
-    """A memory-mapped 2bit file. Raises ValueError if it is not a whole one."""
+    """A 2bit file, read in place. Raises ValueError if it is not a whole one."""
 
     def __init__(self, path: Path) -> None:
-        with path.open("rb") as file:
-            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        self._data = np.frombuffer(data, np.uint8)
+        self._file = os.open(path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._file)
+        data = mmap.mmap(self._file, 0, access=mmap.ACCESS_READ)
+        self._map, self._data = data, np.frombuffer(data, np.uint8)
         try:
             self._read_index(data)
         except struct.error:
             raise ValueError("the index is incomplete") from None
+        data.madvise(mmap.MADV_DONTNEED)
 
     def _read_index(self, data: mmap.mmap) -> None:
         order = "<>"[MAGIC_BYTES.index(data[:4])]
@@ -66,43 +74,62 @@ class TwoBit:
 
         N, anything off a sequence's ends, and a sequence of -1 give `UNKNOWN_BASE`.
         """
-        return _windows(
-            self._data, self._starts, self.lengths, self._gaps, self._first_gap,
-            sequence.astype(np.int32, copy=False), position.astype(np.uint32, copy=False), flank,
-        )  # fmt: skip
+        sequence = sequence.astype(np.int32, copy=False)
+        position = position.astype(np.uint32, copy=False)
+        out = np.full((len(position), 2 * flank + 1), UNKNOWN_BASE, np.uint8)
+        offsets = self._starts[sequence] + (np.maximum(position, flank + 1) - flank - 1) // 4
+
+        def fill(data: Bytes, offsets: Ints, first: int, size: int) -> None:
+            layout = (self.lengths, self._gaps, self._first_gap)
+            _fill_windows(data, offsets, first, first + size, *layout, sequence, position, out)
+
+        # Mapped pages count as this process's memory, and one tumour touches nearly all of them.
+        # So few sites are read one by one, and many from one mapped section at a time.
+        if len(offsets) * _BYTES_PER_READ < len(self._data):
+            width, file = flank // 2 + 2, self._file
+            parts = [os.pread(file, width, at).ljust(width) for at in offsets.tolist()]
+            packed = np.frombuffer(b"".join(parts), np.uint8)
+            fill(packed, np.arange(len(offsets)) * width, 0, len(packed))
+            return out
+        for first in range(0, len(self._data), _SECTION_BYTES):
+            fill(self._data, offsets, first, _SECTION_BYTES)
+            self._map.madvise(mmap.MADV_DONTNEED, first, _SECTION_BYTES)
+        return out
 
 
 @kernel
-def _windows(
+def _fill_windows(
     data: Bytes,
-    starts: Ints,
+    offsets: Ints,
+    low: int,
+    high: int,
     lengths: Ints,
     gaps: Ints,
     first_gap: Ints,
     sequence: Ints,
     position: Ints,
-    flank: int,
-) -> Bytes:
-    out = np.full((position.size, 2 * flank + 1), UNKNOWN_BASE, np.uint8)
+    out: Bytes,
+) -> None:
+    """`offsets` is where each window starts in `data`. Fill those from `low` to under `high`."""
+    flank = out.shape[1] // 2
     for site in range(position.size):
         s = sequence[site]
-        if s < 0:
+        if s < 0 or not low <= offsets[site] < high:
             continue
         left = int(position[site]) - 1 - flank
         gap, end = first_gap[s], first_gap[s + 1]
-        high = end
-        while gap < high:  # to the first gap that ends beyond `left`
-            middle = (gap + high) // 2
+        origin, above = offsets[site] - max(left, 0) // 4, end
+        while gap < above:  # to the first gap that ends beyond `left`
+            middle = (gap + above) // 2
             if gaps[1, middle] <= left:
                 gap = middle + 1
             else:
-                high = middle
+                above = middle
         for at in range(max(left, 0), min(left + 2 * flank + 1, lengths[s])):
             while gap < end and gaps[1, gap] <= at:
                 gap += 1
             if gap == end or at < gaps[0, gap]:
-                out[site, at - left] = _UNPACKED[data[starts[s] + at // 4] >> 6 - 2 * (at % 4) & 3]
-    return out
+                out[site, at - left] = _UNPACKED[data[origin + at // 4] >> 6 - 2 * (at % 4) & 3]
 
 
 @kernel

@@ -1,35 +1,44 @@
 import gzip
+import mmap
 import struct
 
 import numpy as np
 import py2bit
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sigatlas.errors import InputError
 from sigatlas.reading.fasta import read_fasta
+from sigatlas.reference import twobit
 from sigatlas.reference.twobit import TwoBit, write_twobit
 from tests.support import simulated
 
 
-def letters(twobit, index, flank=0):
-    positions = np.arange(1, twobit.lengths[index] + 1)
-    windows = twobit.windows(np.full(len(positions), index), positions, flank=flank)
-    return ["".join("ACGTN"[code] for code in window) for window in windows]
+def letters(genome, index, flank=0):
+    positions = np.arange(1, genome.lengths[index] + 1)
+    windows = genome.windows(np.full(len(positions), index), positions, flank=flank)
+    return ["".join("ACGTN"[code] for code in window) for window in windows.tolist()]
 
 
+@pytest.mark.parametrize("one_by_one", [True, False])
+@settings(max_examples=30)
 @given(
     st.lists(st.text("ACGTNNacgtnR", min_size=1, max_size=60), min_size=1, max_size=4),
     st.integers(1, 30),
 )
-def test_fasta_to_2bit_agrees_with_py2bit(tmp_path_factory, sequences, chunk):
+def test_fasta_to_2bit_agrees_with_py2bit(
+    tmp_path_factory, monkeypatch, one_by_one, sequences, chunk
+):
+    sequences = [simulated.bases(0, 4 * mmap.PAGESIZE - 400), *sequences]
     text = "".join(f">s{i} a>b\r\n{s[:7]}\r\n{s[7:]}\n" for i, s in enumerate(sequences)).encode()
     path = tmp_path_factory.mktemp("genome") / "x.2bit"
     with path.open("wb") as out:
         write_twobit(
             read_fasta("x", (text[at : at + chunk] for at in range(0, len(text), chunk))), out
         )
+    monkeypatch.setattr(twobit, "_SECTION_BYTES", mmap.PAGESIZE)
+    monkeypatch.setattr(twobit, "_BYTES_PER_READ", 0 if one_by_one else 10**9)
     ours, theirs = TwoBit(path), py2bit.open(str(path))
     for index, sequence in enumerate(sequences):
         expected = sequence.upper().replace("R", "N")
