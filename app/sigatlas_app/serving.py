@@ -1,10 +1,14 @@
 """Run the web application."""
 
+import resource
 import socket
 import threading
+from contextlib import suppress
 
 import uvicorn
+from starlette.formparsers import MultiPartParser
 
+from sigatlas import limits
 from sigatlas.analysis.warming import warm
 from sigatlas.errors import SigAtlasError
 from sigatlas_app.access import Access
@@ -25,7 +29,17 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+def _make_room_for_uploads() -> None:
+    """An upload of thousands of files waits on the disk, each file open, and not in memory."""
+    MultiPartParser.spool_max_size = 32 << 10
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 3 * limits.FILES if hard == resource.RLIM_INFINITY else min(3 * limits.FILES, hard)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
 def run_web(store: Store, listener: socket.socket, host: str) -> None:
+    _make_room_for_uploads()
     access = Access.of(store.settings, host)
     app = create_app(store, access)
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)

@@ -77,6 +77,13 @@ def test_one_bad_file_is_named_and_the_rest_run(run):
         run(bad, genome="toy")
 
 
+def test_variants_off_a_partial_genome_are_pointed_out(run):
+    beyond = "".join(record(at, "C", ref="A") + "\n" for at in range(5_000, 5_100, 10))
+    files = run(file(TUMOUR + beyond, "a.vcf"), file(TUMOUR, "b.vcf"), genome="toy")
+    (warning,) = json.loads(files["result.json"])["warnings"]
+    assert warning.startswith("Over 1% of the variants in a.vcf lie outside")
+
+
 def test_a_clash_of_names_never_merges_samples(run):
     files = run(file(TUMOUR, "a.vcf"), file(TUMOUR, "a.vcf.gz"), kind=CATALOGUE, genome="toy")
     assert table(files["catalogue.sbs96.tsv"])[:, 1:].sum().to_dicts() == [{"a": 198, "a (2)": 198}]

@@ -115,6 +115,12 @@ def read_cohort(job: Job[CatalogueOptions]) -> Cohort:
         warnings.append(f"{len(errors):,} of {len(receipts):,} files were refused and left out.")
         warnings += errors[:5]
 
+    if ill_fitting := [receipt.name for receipt in receipts if receipt.share_off_genome > 0.01]:
+        warnings.append(
+            f"Over 1% of the variants in {listed(ill_fitting)} lie outside the genome or differ "
+            "from it, and were left out."
+        )
+
     table = from_parquet(job.load("read", "catalogue.parquet"))
     _check_size(len(table))
     given = table["sample"].to_list()

@@ -21,7 +21,7 @@ from sigatlas.tables import FORMULA_START
 TOTALS = {"total", "totals", "sum", "grandtotal"}
 
 _NAME_HEADINGS = re.compile(r"(tumou?r)?(samples?|signatures?)(id|names?|barcode)?|name")
-_NUMBER = re.compile(r"[-+]?[\d.,]*\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 _ESCAPED = re.compile(f"^'(?={FORMULA_START})")
 # How far down the header may lie, and how many channels there show that it was found.
 _SEARCH_ROWS = 60
@@ -166,11 +166,11 @@ def _channels_down(grid: Grid, header: list[str], columns: slice, separator: str
     for index, heading in enumerate(header):
         if index in range(grid.width)[columns]:
             continue
-        if heading and _NUMBER.fullmatch(first_cells[index]):
+        if heading and index > columns.start and _NUMBER.fullmatch(first_cells[index]):
             values.append(index)
             continue
         cells = grid.take(np.sort(starts) + index).to_list()
-        if not heading and (not any(cells) or _is_row_numbers(cells)):
+        if not (heading or any(cells)) or (index < columns.start and _is_row_numbers(cells)):
             continue
         if any(map(_NUMBER.fullmatch, cells)) or set(cells) <= {"", "NA", "NaN", "nan"}:
             if not heading:

@@ -76,6 +76,14 @@ class FileReceipt:
     error: str | None = None
     """Why the file was refused."""
 
+    @property
+    def share_off_genome(self) -> float:
+        """Of the variants that might have counted, those that did not fit the genome."""
+        lost = (Outcome.outside_genome.name, Outcome.ref_mismatch.name)
+        off = sum(tally[3] for tally in self.tallies if tally[1] in lost)
+        counted = sum(tally[3] for tally in self.tallies if tally[1] == Outcome.counted.name)
+        return off / max(off + counted, 1)
+
 
 def receipt_table(receipts: list[FileReceipt]) -> pl.DataFrame:
     """File × sample × outcome. Each sample's records add up to its file's."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -41,6 +42,17 @@ def _joined(parts: list[Ints]) -> Ints:
     return whole
 
 
+class _Alleles(NamedTuple):
+    """A block's ALT alleles, in order."""
+
+    record: Ints
+    number: Ints
+    """Its place among the record's alleles, from 1, as in a genotype."""
+    code: Ints
+    """Its index in `changes`."""
+    changes: list[Change]
+
+
 class _Reader:
     """Gathers one entry for each ALT allele, and one for each sample that may carry it."""
 
@@ -60,6 +72,9 @@ class _Reader:
         self.fixed = {name: at for name in wanted if (at := header.index(name)) is not None}
         first = self.fixed.get("FORMAT", len(header.columns)) + 1
         self.samples = list(range(first, len(header.columns)))
+        if len(self.samples) > limits.VCF_SAMPLES:
+            problem = f"it has over {limits.VCF_SAMPLES:,} sample columns, the limit"
+            raise InputError(file, problem, line=header.lines)
         self.has_calls = False
         self.evidence: list[str] = []
 
@@ -80,25 +95,27 @@ class _Reader:
         self._require(line, np.array([bool(name) for name in names])[codes], "CHROM is empty")
         contig = np.array([self.contigs.setdefault(n, len(self.contigs)) for n in names], np.int32)
 
-        record, number, change = self._alleles(table, line)
-        known = np.array(
-            [self.changes.setdefault(c, len(self.changes)) for c in change[1]], np.int32
-        )
+        alleles = self._alleles(table, line)
+        record = alleles.record
+        self._check_calls(max(self.calls, self.alleles) + len(record) * max(len(self.samples), 1))
+        known = [self.changes.setdefault(each, len(self.changes)) for each in alleles.changes]
         columns = {
             "line": line[record],
             "contig": contig[codes][record],
             "position": position.to_numpy()[record],
-            "change": known[change[0]],
+            "change": np.array(known, np.int32)[alleles.code],
             "outcome": self._verdicts(table)[record],
         }
         if self.samples:
-            columns |= self._calls(table, record, number, change)
+            columns |= self._calls(table, alleles)
         for name, values in columns.items():
             self.parts[name].append(values)
         self.records += len(table)
         self.alleles += len(record)
         self.calls += len(columns.get("row", ()))
-        if max(self.alleles, self.calls) > limits.VCF_CALLS:
+
+    def _check_calls(self, calls: int) -> None:
+        if calls > limits.VCF_CALLS:
             problem = f"it holds more than the limit of {limits.VCF_CALLS:,} calls. Split it"
             raise InputError(self.file, problem)
 
@@ -121,6 +138,10 @@ class _Reader:
         )
         if self.lines > limits.VCF_LINES:
             raise InputError(self.file, f"it has over {limits.VCF_LINES:,} lines, the limit")
+        # A cell takes memory even where its line is empty.
+        if (self.lines - first) * width > 2 * len(block) + 1_000_000:
+            problem = "from here on, most lines are empty or have too few columns"
+            raise InputError(self.file, problem, line=first)
         last = block[block.rfind(b"\n") + 1 :]
         if (
             last.strip()
@@ -169,10 +190,7 @@ class _Reader:
             self.samples = self.samples[:count]
             return
 
-    def _alleles(
-        self, table: pl.DataFrame, line: Ints
-    ) -> tuple[Ints, Ints, tuple[Ints, list[Change]]]:
-        """For each ALT allele: its record, its number there, and its change as code and list."""
+    def _alleles(self, table: pl.DataFrame, line: Ints) -> _Alleles:
         pairs = table["REF"].fill_null("") + "\t" + table["ALT"]
         codes, texts = encode(pairs)
         changes: list[Change] = []
@@ -190,7 +208,8 @@ class _Reader:
         repeats = sizes[codes]
         record = np.repeat(np.arange(len(codes), dtype=np.int32), repeats)
         offset = np.arange(len(record)) - (np.cumsum(repeats) - repeats)[record]
-        return record, offset + 1, ((np.cumsum(sizes) - sizes)[codes][record] + offset, changes)
+        code = (np.cumsum(sizes) - sizes)[codes][record] + offset
+        return _Alleles(record, offset + 1, code, changes)
 
     def _verdicts(self, table: pl.DataFrame) -> Ints:
         """For each record, what its FILTER and INFO say."""
@@ -209,10 +228,9 @@ class _Reader:
             outcome[other.to_numpy()] = Outcome.not_somatic
         return outcome
 
-    def _calls(
-        self, table: pl.DataFrame, record: Ints, number: Ints, change: tuple[Ints, list[Change]]
-    ) -> dict[str, Ints]:
+    def _calls(self, table: pl.DataFrame, alleles: _Alleles) -> dict[str, Ints]:
         """The support that each sample gives each allele, where it gives any."""
+        record = alleles.record
         codes, formats = encode(table["FORMAT"])
         layouts = [genotypes.layout_of(keys) for keys in formats]
         kinds = list(dict.fromkeys(layouts))
@@ -222,15 +240,15 @@ class _Reader:
         column, row = np.nonzero(filled[:, record])
         self.has_calls |= bool(len(row))
         bits = np.zeros(len(row), np.uint8)
-        group = ((number - 1) * len(kinds) + kind)[row]
+        group = ((alleles.number - 1) * len(kinds) + kind)[row]
         for index in np.flatnonzero(np.bincount(group)).tolist():
             chosen = np.flatnonzero(group == index)
             rows, layout = row[chosen], kinds[index % len(kinds)]
             calls = {"cell": cells.gather(column[chosen] * len(table) + record[rows])}
             if "AU" in dict(layout):
                 for side in ("ref", "alt"):
-                    bases = pl.Series([getattr(each, side) for each in change[1]])
-                    calls[side] = bases.gather(change[0][rows])
+                    bases = pl.Series([getattr(each, side) for each in alleles.changes])
+                    calls[side] = bases.gather(alleles.code[rows])
             bits[chosen] = genotypes.support(pl.DataFrame(calls), layout, index // len(kinds) + 1)
         kept = bits > 0
         return {

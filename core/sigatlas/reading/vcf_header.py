@@ -35,7 +35,7 @@ class Header:
 
     def named(self, role: str) -> set[str]:
         """The samples that the header calls `tumour` or `normal`."""
-        found = (re.findall(pattern, self.meta, re.I) for pattern in _SAMPLE_ROLES[role])
+        found = (re.findall(f'^"?{each}', self.meta, re.I | re.M) for each in _SAMPLE_ROLES[role])
         return {name.strip(' "') for name in chain.from_iterable(found)}
 
     @property
@@ -57,7 +57,8 @@ class Header:
     @property
     def has_somatic_status(self) -> bool:
         """VarScan passes germline and LOH calls too, and marks somatic ones with SS=2."""
-        return bool(re.search(r"##INFO=<ID=SS,[^\n]*somatic|##source=VarScan", self.meta, re.I))
+        pattern = r'^"?##(INFO=<ID=SS,[^\n]*somatic|source=VarScan)'
+        return bool(re.search(pattern, self.meta, re.I | re.M))
 
 
 def is_vcf(first_block: bytes) -> bool:

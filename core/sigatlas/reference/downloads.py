@@ -36,7 +36,7 @@ def _opened(source: str, start: int) -> Iterator[tuple[int, int, Iterator[bytes]
     with httpx2.stream(
         "GET", source, headers=headers, timeout=_TIMEOUT, follow_redirects=True
     ) as got:
-        if got.status_code == httpx2.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
+        if got.status_code == httpx2.codes.RANGE_NOT_SATISFIABLE:
             yield start, start, iter(())
             return
         if got.is_error:

@@ -58,6 +58,7 @@ def formatted(style):
 RESAVINGS = {
     "R's short header": CLEAN.removeprefix("MutationType\t"),
     "row numbers": numbered(CLEAN),
+    "named row numbers": "Unnamed: 0" + numbered(CLEAN),
     "empty columns": CLEAN.replace("\n", "\t\t\n"),
     "units row": CLEAN.replace("\n", "\n-\tn\tn\tn\n", 1),
     "a text column": CLEAN.replace("\n", "\tnote\n"),
