@@ -79,9 +79,14 @@ def test_one_bad_file_is_named_and_the_rest_run(run):
 
 def test_variants_off_a_partial_genome_are_pointed_out(run):
     beyond = "".join(record(at, "C", ref="A") + "\n" for at in range(5_000, 5_100, 10))
-    files = run(file(TUMOUR + beyond, "a.vcf"), file(TUMOUR, "b.vcf"), genome="toy")
+    files = run(file(TUMOUR + beyond, "a.vcf"), file(TUMOUR, "b.vcf"), genome="toy", kind=CATALOGUE)
     (warning,) = json.loads(files["result.json"])["warnings"]
     assert warning.startswith("Over 1% of the variants in a.vcf lie outside")
+
+
+def test_a_fit_that_a_large_set_leaves_mostly_unassigned_says_so(run):
+    assert "look-alike" in json.loads(run(file(COHORT))["result.json"])["warnings"][0]
+    assert json.loads(run(file(COHORT), organ="Breast")["result.json"])["warnings"] == []
 
 
 def test_a_clash_of_names_never_merges_samples(run):

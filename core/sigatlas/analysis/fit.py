@@ -78,6 +78,7 @@ def report(job: Job[FitOptions], chunk: int) -> Output:
     signatures, samples = result.signatures, cohort.catalogue.samples
     outliers = np.flatnonzero(result.outlier_p_values < diagnostics.OUTLIER_P_VALUE)
     summary = reading.summarise("fit", job, cohort) | {
+        "warnings": cohort.warnings + _fit_warnings(result),
         "notes": json.loads(job.load("gather", "notes.json")[0]),
         "signatures": {
             "set": signatures.info.id,
@@ -89,6 +90,16 @@ def report(job: Job[FitOptions], chunk: int) -> Output:
         "outliers": [samples[row] for row in outliers],
     }
     return reading.results(files, summary)
+
+
+def _fit_warnings(result: BootstrapFit) -> list[str]:
+    share = result.unassigned.sum() / max(result.catalogue.totals.sum(), 1)
+    if share < 0.4 or len(result.signatures.members) < 20:
+        return []
+    return [
+        f"{share:.0%} of the mutations are unassigned. In a large set, look-alike signatures trade "
+        "mutations and fail the test together. An organ's set or a subset leaves fewer."
+    ]
 
 
 def _rounded(values: Floats, digits: int = 4) -> Floats:

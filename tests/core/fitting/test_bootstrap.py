@@ -62,7 +62,7 @@ def test_simulated_exposures_are_recovered_and_covered():
     assert (result.exposures[present] > 0).mean() > 0.99
     assert (result.exposures[~present] > 0).mean() < 0.005
     # The optimum lends a little to absent signatures, so intervals cover less than they state.
-    assert 0.75 < ((result.lower <= truth) & (truth <= result.upper))[present].mean() < 0.97
+    assert 0.87 < ((result.lower <= truth) & (truth <= result.upper))[present].mean() < 0.97
 
 
 def test_an_empty_sample_keeps_its_row():
