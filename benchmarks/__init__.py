@@ -1,0 +1,1 @@
+"""Speed and memory, beside MutationalPatterns in the same run. `make bench` prints the tables."""
