@@ -1,0 +1,29 @@
+import re
+
+import pytest
+
+from sigatlas.analysis.kinds import FIT
+from sigatlas.reading.receipt import Outcome
+from sigatlas_app.settings import Settings
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [
+        ("deployment", [f"SIGATLAS_{name.upper()}" for name in Settings.model_fields]),
+        ("cli", [f"--{name.replace('_', '-')}" for name in FIT.options.model_fields]),
+        ("fitting", [name.replace("*", "<type>") for name in FIT.results]),
+        ("inputs", [outcome.name for outcome in Outcome]),
+    ],
+)
+def test_every_name_is_documented(pytestconfig, page, names):
+    text = (pytestconfig.rootpath / f"docs/{page}.md").read_text()
+    assert [name for name in names if f"`{name}`" not in text] == []
+
+
+def test_the_python_example_runs(pytestconfig, monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(pytestconfig.rootpath)
+    monkeypatch.setenv("SIGATLAS_HOME", str(tmp_path))
+    text = (pytestconfig.rootpath / "docs/cli.md").read_text()
+    exec(re.search(r"```python\n(.*?)```", text, re.S)[1], {})
+    assert capsys.readouterr().out == "(21, 11)\n"
