@@ -55,6 +55,7 @@ def read_catalogue(
         variants.evidence,
         variants.tallies(),
         genome=placement.genome.entry if placement else None,
+        columns=variants.columns,
     )
 
 

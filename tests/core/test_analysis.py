@@ -89,6 +89,12 @@ def test_a_fit_that_a_large_set_leaves_mostly_unassigned_says_so(run):
     assert json.loads(run(file(COHORT), organ="Breast")["result.json"])["warnings"] == []
 
 
+def test_a_column_option_that_no_file_has_is_an_error(run):
+    text = vcf([record(20, None, "GT", "0/1", "0/0", "0/0")], "T1", "B1", "B2")
+    with pytest.raises(SigAtlasError, match="no file has the column B22"):
+        run(file(text), genome="toy", normal="B1,B22")
+
+
 def test_a_clash_of_names_never_merges_samples(run):
     files = run(file(TUMOUR, "a.vcf"), file(TUMOUR, "a.vcf.gz"), kind=CATALOGUE, genome="toy")
     assert table(files["catalogue.sbs96.tsv"])[:, 1:].sum().to_dicts() == [{"a": 198, "a (2)": 198}]

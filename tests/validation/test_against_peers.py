@@ -113,7 +113,9 @@ def test_callers_files(shared, tmp_path, name, build, usable):
             if set(record.filter) <= {"PASS"}
             and ("varscan" not in name or record.info["SS"] == "2")
         ]
-    assert [variants.contigs[code] for code in variants.contig[variants.remaining]] == passing
+    kept = variants.remaining
+    by_line = dict(zip(variants.line[kept], variants.contig[kept], strict=True))
+    assert [variants.contigs[code] for code in by_line.values()] == passing
     assert len(passing) == usable
 
 

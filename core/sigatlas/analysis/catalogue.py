@@ -16,10 +16,10 @@ from sigatlas.analysis.steps import Job, Output, Plan
 from sigatlas.catalogue import FEW_MUTATIONS, Catalogue
 from sigatlas.cataloguing import read_catalogue
 from sigatlas.channels import CLASSES
-from sigatlas.errors import InputError, OptionError, SigAtlasError, listed
+from sigatlas.errors import GenomeError, InputError, OptionError, SigAtlasError, listed
 from sigatlas.files import DATA, InputFile
 from sigatlas.kernels import Ints
-from sigatlas.names import distinct
+from sigatlas.names import distinct, split
 from sigatlas.options import CatalogueOptions
 from sigatlas.reading.receipt import FileReceipt, receipt_table
 from sigatlas.reference.builds import Build, build_named
@@ -80,6 +80,8 @@ def read(job: Job[CatalogueOptions], chunk: int) -> Output:
             counts.append(catalogue.counts)
         except InputError as error:
             receipt = FileReceipt(file.name, error=str(error))
+        except GenomeError as error:
+            raise GenomeError(f"{file.name}: {error}") from None
         receipt.sha256 = file.digest()
         receipts.append(receipt)
         _check_size(len(samples))
@@ -114,6 +116,12 @@ def read_cohort(job: Job[CatalogueOptions]) -> Cohort:
     if errors:
         warnings.append(f"{len(errors):,} of {len(receipts):,} files were refused and left out.")
         warnings += errors[:5]
+    seen = {column.casefold() for receipt in receipts for column in receipt.columns}
+    asked = split(job.options.tumour) + split(job.options.normal)
+    if seen and (unseen := [name for name in asked if name.casefold() not in seen]):
+        if not errors:
+            raise OptionError(f"no file has the column {listed(unseen)}. Check its spelling")
+        warnings.append(f"No file that was read has the column {listed(unseen)}.")
 
     if ill_fitting := [receipt.name for receipt in receipts if receipt.share_off_genome > 0.01]:
         warnings.append(
@@ -158,7 +166,7 @@ def _builds(job: Job[CatalogueOptions], receipts: list[FileReceipt]) -> list[Bui
 
 def summarise(kind: str, job: Job[CatalogueOptions], cohort: Cohort) -> dict[str, Any]:
     """The start of `result.json`. It holds no time or path, so a rerun gives the same bytes."""
-    hidden = {"__all__": {"tallies", "samples"}}
+    hidden = {"__all__": {"tallies", "samples", "columns"}}
     inputs = RECEIPTS.dump_python(cohort.receipts, mode="json", exclude=hidden)
     return {
         "kind": kind,

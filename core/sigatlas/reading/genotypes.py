@@ -24,12 +24,14 @@ class Support(IntFlag):
 
 _ENOUGH_READS = 3
 _SOMATIC_FRACTION = 0.02
+_STRAY_FRACTION = 0.05
 # A heterozygous site read 30 times falls under this once in a hundred. A lower share is left to
 # the caller, as it may be tumour in the normal.
 _GERMLINE_FRACTION = 0.3
 
 _NOTHING = "./|:,"
-_GENOTYPE = re.compile(r"[\d.]+([/|][\d.]+)*")
+_GENOTYPE = re.compile(r"[\d.]:|(\d+|\.)([/|](\d+|\.))+(:|$)")
+_CELLS_TO_TELL = 50
 
 _Depths = tuple[pl.Expr, pl.Expr]
 _Reader = Callable[[int], _Depths]
@@ -38,7 +40,7 @@ _Reader = Callable[[int], _Depths]
 
 def _entries(text: pl.Expr, last: int) -> list[pl.Expr]:
     parts = text.str.split_exact(",", last)
-    return [parts.struct[index].cast(pl.Int32, strict=False) for index in (0, last)]
+    return [parts.struct[index].cast(pl.Float32, strict=False) for index in (0, last)]
 
 
 def _standard(allele: int) -> _Depths:
@@ -59,11 +61,16 @@ def _by_base(allele: int) -> _Depths:
 
 
 def _varscan_or_standard(allele: int) -> _Depths:
-    """VarScan's AD is the ALT depth alone. VarDict has an RD for each strand, and a standard AD."""
-    is_vardict = pl.col("RD").str.contains(",", literal=True)
+    """VarScan's AD is the ALT depth alone. Others have an RD beside a standard AD."""
+    is_standard = pl.col("AD").str.contains(",", literal=True)
     pairs = zip(_standard(allele), _apart("RD", "AD")(allele), strict=True)
-    ref, alt = (pl.when(is_vardict).then(standard).otherwise(apart) for standard, apart in pairs)
+    ref, alt = (pl.when(is_standard).then(standard).otherwise(apart) for standard, apart in pairs)
     return ref, alt
+
+
+def _by_fraction(allele: int) -> _Depths:
+    depth, fraction = _apart("DP", "AF")(allele)
+    return depth * (1 - fraction), depth * fraction
 
 
 # The first entry whose FORMAT keys are all present applies.
@@ -73,6 +80,7 @@ _DEPTHS: list[tuple[set[str], _Reader]] = [
     ({"AU", "CU", "GU", "TU"}, _by_base),  # Strelka's substitutions
     ({"TAR", "TIR"}, _apart("TAR", "TIR")),  # Strelka's indels
     ({"RO", "AO"}, _apart("RO", "AO")),  # FreeBayes
+    ({"DP", "AF"}, _by_fraction),
 ]
 
 Layout = tuple[tuple[str, int], ...]
@@ -86,7 +94,7 @@ def layout_of(format_keys: str) -> Layout:
 
 
 def is_blank(cells: pl.Series) -> Bools:
-    return (cells.str.strip_chars_start(_NOTHING) == "").to_numpy()
+    return (cells.str.strip_chars_start(_NOTHING) == "").fill_null(True).to_numpy()
 
 
 def _called(genotypes: pl.Series, allele: int) -> tuple[Bools, Bools]:
@@ -118,29 +126,30 @@ def support(calls: pl.DataFrame, layout: Layout, allele: int) -> Bytes:
     def seen(fraction: float) -> Bools:
         return np.asarray((reads >= _ENOUGH_READS) & (reads >= fraction * depth))
 
-    # Mutect2 writes 0/1 for every tumour of a patient, even those with no read of the allele.
     called = has_it & ~((reads == 0) & (depth > 0))
+    # Mutect2 writes 0/1 for every tumour of a patient, even those with one stray read or none.
+    stray = (reads <= 1) & (reads < _STRAY_FRACTION * depth)
     somatic = seen(_SOMATIC_FRACTION)
     tests = {
         Support.ALONE: called | somatic | (~made & (reads != 0)),
-        Support.AMONG: called | (~made & (somatic | np.isnan(reads))),
+        Support.AMONG: (called & ~stray) | (~made & (somatic | np.isnan(reads))),
         Support.INHERITED: called | seen(_GERMLINE_FRACTION),
     }
     return np.asarray(sum(test * np.uint8(flag) for flag, test in tests.items()), np.uint8)
 
 
-def looks_like_sample(formats: list[str], cells: list[str | None]) -> bool:
-    """Whether a column follows FORMAT. Annotations that were added after the samples do not."""
+def follows_format(formats: pl.Series, cells: pl.Series) -> bool | None:
+    """Whether a column is a sample, and not an annotation that was added after the samples.
 
-    def follows(keys: str, cell: str | None) -> bool:
-        if not cell:
-            return False
-        first, colon, _ = cell.partition(":")
-        if not cell.strip(_NOTHING):
-            return True
+    None if it has only dots and single digits, as either may.
+    """
+
+    def follows(keys: str, cell: str) -> bool:
         if keys.upper().startswith("GT"):
-            whole = bool(colon) or ":" not in keys or not first.isdigit()
-            return whole and bool(_GENOTYPE.fullmatch(first))
-        return bool(colon) or ":" not in keys
+            return bool(_GENOTYPE.match(cell))
+        return bool(cell) and (cell.count(":") == keys.count(":") or not cell.strip(_NOTHING))
 
-    return sum(map(follows, formats, cells)) >= 0.5 * len(cells)
+    telling = ~cells.fill_null("").str.contains(r"^[.\d]$")
+    rows = telling.arg_true().head(_CELLS_TO_TELL)
+    pairs = (column.gather(rows).fill_null("") for column in (formats, cells))
+    return 2 * sum(map(follows, *pairs)) >= len(rows) if len(rows) else None

@@ -72,6 +72,8 @@ class FileReceipt:
     """What was detected, and from what."""
     tallies: list[Tally] = field(default_factory=list)
     genome: Installed | None = None
+    columns: list[str] = field(default_factory=list)
+    """A VCF's sample columns, normals included."""
     sha256: str = ""
     error: str | None = None
     """Why the file was refused."""

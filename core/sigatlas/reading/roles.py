@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-import numpy as np
-
 from sigatlas.errors import InputError, listed
 from sigatlas.kernels import Ints
 from sigatlas.reading.vcf_header import Header
@@ -14,7 +12,8 @@ _TUMOUR = re.compile(r"tumou?r|(^|[_.\-\d])T\d*($|[_.-])|^TCGA-\w\w-\w{4}-0\d", 
 _NORMAL = re.compile(r"normal|germline|^TCGA-\w\w-\w{4}-1\d", re.I)
 # These mark a normal only beside a column that is marked as a tumour.
 _PAIRED_NORMAL = re.compile(r"blood|control|(^|[_.\-\d])N\d*($|[_.-])", re.I)
-_ASK = "Name the tumour with the tumour option, or the normal with the normal option"
+_FEW = 9
+_ASK = "Name the normal with the normal option or, if there is none, list every column in tumour"
 
 
 @dataclass(frozen=True)
@@ -32,8 +31,13 @@ class Carriers:
     """For each column, how many it carries."""
     private: Ints
     """For each column, how many no other carries."""
-    by_all: int
-    by_any: int
+    total: int
+    """How many any column carries."""
+
+    def could_be_normal(self, column: int, *, share: float = 0.1) -> bool:
+        """A matched normal has next to nothing that its tumour lacks."""
+        noise = min(_FEW, 0.02 * self.total)
+        return bool(self.private[column] <= max(share * self.carried[column], noise))
 
 
 def assign_roles(
@@ -46,47 +50,54 @@ def assign_roles(
     normal: list[str],
 ) -> Roles:
     """Options decide first, then the header, then the columns' names, and last their calls."""
-    everyone = set(range(len(columns)))
-    tumours, normals = _among(columns, tumour), _among(columns, normal)
-    for asked, found in ((tumour, tumours), (normal, normals)):
-        if asked and not found and len(columns) > 1:
-            raise InputError(file, f"it has no column {listed(asked)}. It has {listed(columns)}")
-    if tumours & normals:
+    tumours, chosen_normals = among(columns, tumour), among(columns, normal)
+    if tumour and not tumours:
+        raise InputError(file, f"it has no column {listed(tumour)}. It has {listed(columns)}")
+    if normal and not chosen_normals and len(columns) > 1:
+        raise InputError(file, f"it has no column {listed(normal)}. It has {listed(columns)}")
+    if tumours & chosen_normals:
         raise InputError(file, "a column was named as both tumour and normal")
-    chosen = bool(tumours or normals)
 
-    stated = _among(columns, header.named("tumour") | {"TUMOR", "TUMOUR"})
-    known = tumours or stated
-    is_pair = len(columns) == 2 and len(known) == 1 and len(stated) < 2
-    sources = {
-        "the options": normals,
-        "the header": _among(columns, header.named("normal") | {"NORMAL"}) - tumours,
-        "the column names": _normals_by_name(columns) - tumours - stated,
-        "the tumour's name": everyone - known if is_pair else set(),
-    }
-    source = next((name for name, found in sources.items() if found), "the header")
-    normals = sources[source]
-    if not (known or normals) and len(columns) > 1:
-        normals, source = _normals_by_calls(file, columns, carriers()), "their genotypes and depths"
-    tumours = tumours or everyone - normals
+    stated_tumours = among(columns, header.named("tumour"))
+    stated = among(columns, header.named("normal")) - tumours - chosen_normals
+    named = set() if normal else _normals_by_name(columns) - tumours - stated_tumours - stated
+    # A label is questioned if the calls speak against it, and a mere name sooner than the header.
+    for column in sorted(stated | named) if len(columns) > 1 else ():
+        calls, share = carriers(), 0.5 if column in stated else 0.1
+        if calls.private[column] > _FEW and not calls.could_be_normal(column, share=share):
+            raise InputError(
+                file,
+                f"{columns[column]} is labelled like a normal, but {calls.private[column]:,} "
+                f"variants are its alone. It may be a tumour, or the columns may be swapped. "
+                + _ASK,
+            )
+    sources = {"the options": chosen_normals, "the header": stated, "the column names": named}
+    labelled = chosen_normals | stated | named
+    # A mark that every column has, such as a patient's id of T12, tells nothing.
+    marked = {index for index, name in enumerate(columns) if _TUMOUR.search(name)}
+    known = tumours or stated_tumours | (marked if len(marked) < len(columns) else set())
+    unlabelled = set(range(len(columns))) - known - labelled
+    if not labelled and len(columns) > 1:
+        sources["the calls"] = _normals_by_calls(file, columns, carriers(), unlabelled)
+    elif known and unlabelled and not (tumour or normal):
+        _question(file, columns, carriers(), unlabelled, least=_FEW + 1)
+    normals: set[int] = set().union(*sources.values())
+    tumours = tumours or set(range(len(columns))) - normals
     if not tumours:
         raise InputError(file, f"it has no tumour, only the normal {listed(columns)}. {_ASK}")
-    for index in () if chosen else sorted(normals):
-        _check_normal(file, columns[index], carriers(), index)
 
     evidence = f"Tumour: {listed([columns[index] for index in sorted(tumours)])}"
     if normals:
-        evidence += f"; normal: {listed([columns[index] for index in sorted(normals)])}"
-    if len(columns) > 1:
-        evidence += f" (from {'the options' if chosen else source})"
+        source = " and ".join(name for name, found in sources.items() if found)
+        evidence += f"; normal: {listed([columns[i] for i in sorted(normals)])} (from {source})"
     return Roles(sorted(tumours), sorted(normals), evidence)
 
 
-def _among(columns: list[str], names: Collection[str]) -> set[int]:
+def among(columns: list[str], names: Collection[str]) -> set[int]:
     """The columns with these names. Letter case matters only where it tells columns apart."""
-    folded = {name.casefold() for name in names}
-    exact = {index for index, column in enumerate(columns) if column in names}
-    return exact or {index for index, column in enumerate(columns) if column.casefold() in folded}
+    exact = set(columns) & set(names)
+    folded = {name.casefold() for name in names if name not in exact}
+    return {i for i, column in enumerate(columns) if column in exact or column.casefold() in folded}
 
 
 def _normals_by_name(columns: list[str]) -> set[int]:
@@ -101,27 +112,30 @@ def _normals_by_name(columns: list[str]) -> set[int]:
     return normals if len(normals) < len(columns) else set()
 
 
-def _normals_by_calls(file: str, columns: list[str], calls: Carriers) -> set[int]:
-    """The normal of a somatic VCF carries little, and next to nothing of its own."""
-    least = int(np.argmin(calls.carried))
-    lacks_private = calls.private[least] <= 0.1 * calls.carried[least]
-    if len(columns) == 2 and lacks_private and calls.carried[least] <= 0.1 * calls.by_any:
-        return {least}
-    if calls.by_all > 0.5 * calls.by_any or (len(columns) == 2 and lacks_private):
-        raise InputError(
-            file,
-            f"{listed(columns)} share many variants, and nothing says whether one is a normal. "
-            f"{_ASK}. If there is no normal, name them all as tumours",
-        )
+def _normals_by_calls(
+    file: str, columns: list[str], calls: Carriers, unlabelled: set[int]
+) -> set[int]:
+    """Where nothing is labelled as a normal."""
+    suspects = sorted(filter(calls.could_be_normal, unlabelled))
+    is_pair = len(columns) == 2
+    if len(unlabelled) == 1:
+        # Beside several tumours, a column with nothing at all is one more, with no mutations.
+        return {each for each in suspects if is_pair or calls.carried[each]}
+    nearly_empty = [each for each in suspects if calls.carried[each] <= 0.1 * calls.total]
+    if is_pair and nearly_empty:
+        return {nearly_empty[-1]}
+    _question(file, columns, calls, unlabelled, least=0 if is_pair else _FEW + 1)
     return set()
 
 
-def _check_normal(file: str, name: str, calls: Carriers, index: int) -> None:
-    """A matched normal has next to nothing that its tumour lacks."""
-    private = calls.private[index]
-    if private > max(0.5 * calls.carried[index], 0.05 * calls.by_any, 9):
-        raise InputError(
-            file,
-            f"{name} is labelled like a normal, but {private:,} variants are its alone. It may be "
-            f"a sample in its own right, or the columns may be swapped. {_ASK}",
-        )
+def _question(
+    file: str, columns: list[str], calls: Carriers, unlabelled: set[int], *, least: int
+) -> None:
+    """Refuse if a column that carries at `least` so many variants may be a normal."""
+    for each in sorted(unlabelled):
+        if calls.carried[each] >= least and calls.could_be_normal(each):
+            raise InputError(
+                file,
+                f"{columns[each]} has next to no variants of its own, and nothing says whether it "
+                f"is a normal. {_ASK}",
+            )

@@ -33,16 +33,30 @@ def _shared(a: str, b: str) -> int:
     return next((index for index in range(shortest) if a[index] != b[index]), shortest)
 
 
-def normalise(ref: str, alt: str) -> Change | None:
-    """None if these are not alleles at all."""
+def _unusable(outcome: Outcome) -> list[Change]:
+    return [Change("", "", 0, UNKNOWN_BASE, outcome)]
+
+
+def _substitutions(ref: str, alt: str, shift: int) -> list[Change]:
+    """Some callers write nearby substitutions as one allele, with the bases between them.
+
+    A stretch in which most bases changed is one event, whatever few agree by chance.
+    """
+    differs = "".join("x" if a != b else " " for a, b in zip(ref, alt, strict=True))
+    is_sparse = differs.count("x") <= max(3, len(ref) // 2)
+    spans = [run.span() for run in re.finditer("x+", differs)] if is_sparse else [(0, len(ref))]
+    return [Change(ref[a:b], alt[a:b], shift + a, BASES.index(ref[a])) for a, b in spans]
+
+
+def normalise(ref: str, alt: str) -> list[Change]:
+    """Nearly always one change. None at all if these are not alleles."""
     ref, alt = ref.upper(), alt.upper()
     if not _SEQUENCE.fullmatch(ref):
-        return None
+        return []
     if alt in (".", ref):
-        return Change("", "", 0, UNKNOWN_BASE, Outcome.no_change)
+        return _unusable(Outcome.no_change)
     if not _SEQUENCE.fullmatch(alt):
-        symbolic = _SYMBOLIC.fullmatch(alt)
-        return Change("", "", 0, UNKNOWN_BASE, Outcome.symbolic_allele) if symbolic else None
+        return _unusable(Outcome.symbolic_allele) if _SYMBOLIC.fullmatch(alt) else []
     first = ref[0]
     ref, alt = ref.strip("-"), alt.strip("-")
     suffix = _shared(ref[::-1], alt[::-1])
@@ -50,10 +64,10 @@ def normalise(ref: str, alt: str) -> Change | None:
     prefix = _shared(ref, alt)
     ref, alt = ref[prefix:], alt[prefix:]
     if (ref + alt).strip(BASES):
-        return Change("", "", 0, UNKNOWN_BASE, Outcome.ambiguous_base)
+        return _unusable(Outcome.ambiguous_base)
     if len(ref) == len(alt):
-        return Change(ref, alt, prefix, BASES.index(ref[0]))
-    return Change(ref, alt, 0, BASES.index(first) if first in BASES else UNKNOWN_BASE)
+        return _substitutions(ref, alt, prefix)
+    return [Change(ref, alt, 0, BASES.index(first) if first in BASES else UNKNOWN_BASE)]
 
 
 @dataclass
@@ -84,6 +98,8 @@ class Variants:
     reference_text: str = ""
     """What the header says of its genome."""
     evidence: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)
+    """The file's own names for all its samples, normals included."""
 
     @property
     def remaining(self) -> Bools:

@@ -16,14 +16,13 @@ from sigatlas.options import CatalogueOptions
 from sigatlas.reading import genotypes
 from sigatlas.reading.genotypes import Support
 from sigatlas.reading.receipt import Outcome
-from sigatlas.reading.roles import Carriers, assign_roles
+from sigatlas.reading.roles import Carriers, among, assign_roles
 from sigatlas.reading.variants import Change, Variants, normalise
 from sigatlas.reading.vcf_header import Header, read_header
 from sigatlas.tables import encode
 
 _PASSING = {"PASS", ".", ""}
 _ALTS = re.compile(r",|(?<=[A-Za-z])/(?=[A-Za-z])")  # VarScan writes A/T for A,T.
-_ROWS_TO_TELL_SAMPLES = 50
 _LAST_POSITION = 2**31 - 1
 
 
@@ -43,7 +42,7 @@ def _joined(parts: list[Ints]) -> Ints:
 
 
 class _Alleles(NamedTuple):
-    """A block's ALT alleles, in order."""
+    """A block's variants, in order: its ALT alleles, or their parts."""
 
     record: Ints
     number: Ints
@@ -83,7 +82,7 @@ class _Reader:
         if table.is_empty():
             return
         if not self.records:
-            self._drop_annotations(table.head(_ROWS_TO_TELL_SAMPLES))
+            self._drop_annotations(table)
         line = table["line"].to_numpy()
         self._require(line, table["ALT"].is_not_null(), "this line has too few columns")
         for index in self.samples[-1:]:
@@ -176,32 +175,43 @@ class _Reader:
         blank = (chrom == "") & table["POS"].is_null() & table["ALT"].is_null()
         return table.filter(~blank & ~chrom.str.starts_with("#"))
 
-    def _drop_annotations(self, top: pl.DataFrame) -> None:
-        for count, index in enumerate(self.samples):
-            formats = top["FORMAT"].fill_null("").to_list()
-            cells = top[str(index)].to_list()
-            if genotypes.looks_like_sample(formats, cells):
-                continue
-            extra = self.header.columns[index:]
-            if count == 0 and any(keys.strip(".") for keys in formats):
-                problem = f"the column {listed(extra[:1])} does not hold what FORMAT lists"
-                raise InputError(self.file, problem, line=top["line"][0])
-            self.evidence.append(f"Annotations, not samples: {listed(extra)}")
+    def _drop_annotations(self, table: pl.DataFrame) -> None:
+        names = [self.header.columns[index] for index in self.samples]
+        tumours = among(names, self.header.named("tumour"))
+        labelled = tumours | among(names, self.header.named("normal"))
+        count = 0
+        for place, index in enumerate(self.samples):
+            follows = genotypes.follows_format(table["FORMAT"], table[str(index)])
+            if follows is False:
+                if place in labelled or (
+                    not place and not genotypes.is_blank(table["FORMAT"]).all()
+                ):
+                    problem = f"the column {listed([names[place]])} does not hold what FORMAT lists"
+                    raise InputError(self.file, problem, line=table["line"][0])
+                break
+            # A column that could be either is an annotation only beside a labelled tumour.
+            if follows or place in labelled or not tumours:
+                count = place + 1
+        if names[count:]:
+            self.evidence.append(f"Annotations, not samples: {listed(names[count:])}")
             self.samples = self.samples[:count]
-            return
 
     def _alleles(self, table: pl.DataFrame, line: Ints) -> _Alleles:
         pairs = table["REF"].fill_null("") + "\t" + table["ALT"]
         codes, texts = encode(pairs)
         changes: list[Change] = []
+        numbers: list[int] = []
         sizes = np.zeros(len(texts), np.int32)
         for index, text in enumerate(texts):
             ref, _, alts = text.partition("\t")
-            found = [normalise(ref.strip(), alt.strip()) for alt in _ALTS.split(alts)]
-            if len(found) > limits.VCF_ALTS:
+            alleles = _ALTS.split(alts, limits.VCF_ALTS)
+            if len(alleles) > limits.VCF_ALTS:
                 self._require(line, codes != index, f"over {limits.VCF_ALTS:,} ALTs is the limit")
-            sizes[index] = len(found) if all(found) else 0
-            changes += [change for change in found if change and sizes[index]]
+            found = [normalise(ref.strip(), alt.strip()) for alt in alleles]
+            for number, parts in enumerate(found if all(found) else (), 1):
+                changes += parts
+                numbers += [number] * len(parts)
+                sizes[index] += len(parts)
         if not sizes.all():
             shown = pairs.str.replace("\t", ">")
             self._require(line, sizes[codes] > 0, "{} is not a REF and ALT of bases", shown)
@@ -209,7 +219,7 @@ class _Reader:
         record = np.repeat(np.arange(len(codes), dtype=np.int32), repeats)
         offset = np.arange(len(record)) - (np.cumsum(repeats) - repeats)[record]
         code = (np.cumsum(sizes) - sizes)[codes][record] + offset
-        return _Alleles(record, offset + 1, code, changes)
+        return _Alleles(record, np.array(numbers)[code], code, changes)
 
     def _verdicts(self, table: pl.DataFrame) -> Ints:
         """For each record, what its FILTER and INFO say."""
@@ -235,7 +245,7 @@ class _Reader:
         layouts = [genotypes.layout_of(keys) for keys in formats]
         kinds = list(dict.fromkeys(layouts))
         kind = np.array([kinds.index(layout) for layout in layouts])[codes][record]
-        cells = pl.concat([table[str(index)] for index in self.samples]).fill_null(".")
+        cells = pl.concat([table[str(index)] for index in self.samples])
         filled = ~genotypes.is_blank(cells).reshape(len(self.samples), -1)
         column, row = np.nonzero(filled[:, record])
         self.has_calls |= bool(len(row))
@@ -274,6 +284,7 @@ class _Reader:
             contig_lengths=self.header.contig_lengths,
             reference_text=self.header.reference_text,
             evidence=self.evidence,
+            columns=[self.header.columns[index] for index in self.samples],
         )  # fmt: skip
         unusable = _per_row(changes, "outcome", change)
         np.copyto(variants.outcome, unusable, where=variants.remaining, casting="unsafe")
@@ -295,8 +306,7 @@ class _Reader:
             return Carriers(
                 np.bincount(column[calls], minlength=len(names)),
                 np.bincount(column[calls & (sharers == 1)[row]], minlength=len(names)),
-                by_all=int(np.count_nonzero(sharers == len(names))),
-                by_any=int(np.count_nonzero(sharers)),
+                total=int(np.count_nonzero(sharers)),
             )
 
         tumour, normal = split(self.options.tumour), split(self.options.normal)

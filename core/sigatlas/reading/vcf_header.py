@@ -11,6 +11,7 @@ from sigatlas.names import tidy
 
 _COLUMN_LINE = re.compile(rb'^[ "]*#? ?CHROM[ "]*[\t ,;]+"?POS\b.*\n?', re.I | re.M)
 _META_LINE = re.compile(rb"##(fileformat=VCF|contig=<|INFO=<)", re.I)
+_USUAL_NAMES = {"tumour": ["TUMOR", "TUMOUR"], "normal": ["NORMAL"]}
 _SAMPLE_ROLES = {
     "tumour": [r"##tumou?r_sample=([^\t\r\n]+)", r"##PEDIGREE=<[^\n]*Derived=([^,>]+)"],
     "normal": [
@@ -34,9 +35,9 @@ class Header:
         return fixed.index(name) if name in fixed else None
 
     def named(self, role: str) -> set[str]:
-        """The samples that the header calls `tumour` or `normal`."""
+        """The names that stand for a `tumour` or a `normal` in this file."""
         found = (re.findall(f'^"?{each}', self.meta, re.I | re.M) for each in _SAMPLE_ROLES[role])
-        return {name.strip(' "') for name in chain.from_iterable(found)}
+        return {name.strip(' "') for name in chain(_USUAL_NAMES[role], *found)}
 
     @property
     def contig_lengths(self) -> dict[str, int]:

@@ -46,12 +46,17 @@ def test_a_normal_with_no_telling_name_is_known_by_its_calls(read, swap):
     order = slice(None, None, -1 if swap else 1)
     result = read(calls(["PD1a", "PD1b"][order], (40, *(HAS, LACKS)[order]), (2, HAS, HAS)))
     assert totals(result) == {"sample": 40}
-    assert "normal: PD1b (from their genotypes" in result[1].evidence[0]
+    assert "normal: PD1b (from the calls" in result[1].evidence[0]
+
+
+def test_a_patients_id_does_not_make_the_normal_a_tumour(read):
+    text = calls(["T12_BL", "T12_primary"], (40, LACKS, HAS))
+    assert totals(read(text)) == {"sample": 40}
 
 
 def test_columns_that_share_most_variants_need_an_option(read):
     text = calls(["a", "b"], (10, HAS, LACKS), (30, HAS, HAS))
-    with pytest.raises(InputError, match="nothing says whether one is a normal"):
+    with pytest.raises(InputError, match="nothing says whether it is a normal"):
         read(text)
     assert totals(read(text, tumour="a")) == totals(read(text, normal="B")) == {"sample": 10}
     assert totals(read(text, tumour="a,b")) == {"a": 40, "b": 30}
@@ -64,7 +69,7 @@ def test_a_normal_with_variants_of_its_own_is_questioned(read, columns):
     text = calls(columns, (20, LACKS, HAS), (5, HAS, LACKS))
     with pytest.raises(InputError, match="20 variants are its alone"):
         read(text)
-    assert totals(read(text, tumour=columns[1])) == {"sample": 20}
+    assert totals(read(text, tumour=columns[1], normal=columns[0])) == {"sample": 20}
 
 
 def test_a_normal_alone_is_refused(read):
@@ -85,7 +90,12 @@ def test_many_samples_split_by_genotype(read):
 
 def test_samples_split_by_depth_where_the_genotype_says_nothing(read):
     meta = ("##tumor_sample=a", "##tumor_sample=b", "##normal_sample=n")
-    groups = [(5, HAS, "0/1:30,0", LACKS), (3, HAS, HAS, LACKS), (4, HAS, HAS, "0/0:15,15")]
+    groups = [
+        (4, HAS, "0/1:30,0", LACKS),
+        (1, HAS, "0/1:200,1", LACKS),
+        (3, HAS, HAS, LACKS),
+        (4, HAS, HAS, "0/0:15,15"),
+    ]
     assert totals(read(calls("abn", *groups, meta=meta))) == {"a": 8, "b": 3}
     groups = [(5, "20,9", "30,1"), (6, "30,0", "9,9")]
     assert totals(read(calls("ab", *groups, keys="AD"))) == {"a": 5, "b": 6}
@@ -143,3 +153,61 @@ def test_varscan_counts_only_somatic_calls(read):
     ]
     _, receipt = read(vcf(records, "NORMAL", "TUMOR", meta=["##source=VarScan2"]))
     assert [each[1:3] for each in receipt.tallies] == [("counted", 1), ("not_somatic", 2)]
+
+
+def test_merged_pairs_lose_every_normal(read):
+    groups = [(20, LACKS, HAS, ".", "."), (15, ".", ".", LACKS, HAS), (30, ".", ".", HAS, HAS)]
+    text = calls(["NORMAL", "TUMOR", "2:NORMAL", "2:TUMOR"], *groups)
+    assert totals(read(text)) == {"TUMOR": 20, "2:TUMOR": 15}
+    with pytest.raises(InputError, match="P2_B has next to no variants of its own"):
+        read(calls(["P1_N", "P1_T", "P2_B", "P2_T"], *groups))
+
+
+def test_the_column_left_beside_known_tumours_is_their_normal(read):
+    groups = [(40, HAS, HAS, HAS), (20, LACKS, HAS, LACKS), (12, LACKS, LACKS, HAS)]
+    assert totals(read(calls(["P1_BL", "P1_T1", "P1_T2"], *groups))) == {"P1_T1": 20, "P1_T2": 12}
+    assert totals(read(calls("nab", *groups), tumour="a,b")) == {"a": 20, "b": 12}
+    for columns in ("nab", ["PBMC", "TUMOR", "RELAPSE"]):
+        with pytest.raises(InputError, match=f"{columns[0]} has next to no variants of its own"):
+            read(calls(columns, *groups))
+
+
+def test_a_second_tumour_is_not_taken_for_the_normal(read):
+    groups = [(60, HAS, HAS), (20, HAS, LACKS), (20, LACKS, HAS)]
+    assert totals(read(calls(["Tumor", "Relapse"], *groups))) == {"Tumor": 80, "Relapse": 80}
+    assert totals(read(calls("ab", *groups), tumour="a")) == {"a": 80}
+    with pytest.raises(InputError, match="P1_N1 is labelled like a normal"):
+        read(calls(["P1_T", "P1_N1"], *groups))
+
+
+@pytest.mark.parametrize(
+    "cells", [("X:123", "1:5"), (".", "TP53"), ("0.35", "0.2"), (".", "."), ("1", "0")]
+)
+@pytest.mark.parametrize(
+    ("keys", "normal", "tumour"), [("GT:AD", LACKS, HAS), ("DP:AD:FT", "30:30,0:.", "30:28,2:.")]
+)
+def test_annotations_of_any_look_are_not_samples(read, cells, keys, normal, tumour):
+    groups = [(60, normal, tumour, cells[0]), (5, normal, tumour, cells[1])]
+    assert totals(read(calls(["NORMAL", "TUMOR", "Extra"], *groups, keys=keys))) == {"sample": 65}
+
+
+def test_haploid_calls_with_no_trailing_fields_are_samples(read):
+    assert totals(read(calls(["TUMOR", "NORMAL"], (60, "1:0,9", "0"), (20, "1:0,9", "1")))) == {
+        "sample": 60
+    }
+    groups = [(60, "1:0,9", "0", "0"), (5, "0", "1:0,9", "0"), (4, "0", "0", "1")]
+    assert totals(read(calls("abc", *groups))) == {"a": 60, "b": 5, "c": 4}
+
+
+@pytest.mark.parametrize(
+    ("keys", "has", "lacks"),
+    [
+        ("GT:RD:AD", "0/1:20:20,10", "0/0:30:30,0"),
+        ("DP:AF", "30:0.5", "30:0"),
+        ("RO:AO", "9:9", "30:0"),
+        ("TAR:TIR", "9,9:9,9", "30,30:0,0"),
+    ],
+)
+def test_other_spellings_of_depth(read, keys, has, lacks):
+    text = calls(["TUMOR", "NORMAL"], (7, has, lacks), (3, has, has), keys=keys)
+    assert totals(read(text)) == {"sample": 7}

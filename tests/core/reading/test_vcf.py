@@ -102,6 +102,12 @@ def test_several_alts_are_split_and_their_record_counts_once(read, alts):
     ]
 
 
+def test_separate_substitutions_in_one_allele_are_split(read):
+    joined, apart = vcf([record(2, "TGTAG", ref="CGTAC")]), vcf([record(2, "T"), record(6, "G")])
+    assert channels(read(joined)[0]) == channels(read(apart)[0]) == {"A[C>T]G": 1, "A[C>G]G": 1}
+    assert outcomes(read(vcf([record(2, "AATCATGA", ref="CGTACGTA")]))[1]) == {"multi_base": 1}
+
+
 def bgzip(text, folder):
     with pysam.BGZFile(str(folder / "x.gz"), "wb") as out:
         for line in text.splitlines(keepends=True):
