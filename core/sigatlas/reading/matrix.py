@@ -18,9 +18,12 @@ from sigatlas.reading.grid import SEPARATORS, Grid, Row, decode, rows
 from sigatlas.reading.labels import channel_of, looks_like_label
 from sigatlas.tables import FORMULA_START
 
-TOTALS = {"total", "totals", "sum", "grandtotal"}
-
-_NAME_HEADINGS = re.compile(r"(tumou?r)?(samples?|signatures?)(id|names?|barcode)?|name")
+_TOTAL = re.compile(r"(grand|row|col|column)?(total|sum)s?(mutations|counts?|snvs)?|all")
+# Headings, as `loose` writes them.
+_SAMPLE_HEADING = re.compile(r"(tumou?r)?samples?(id|names?|barcode)?")
+_NAME_HEADING = re.compile(r"(signature|specimen|tumou?r|patient|donor|case)s?(id|name)?|id|name")
+_CORNER = re.compile(r"(somatic)?(mut|mutation|substitution)?(type|channel|context|sample(id)?)s?")
+_INDEX_HEADING = re.compile(r"|unnamed\d+|x|index|order|row|\d")
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 _ESCAPED = re.compile(f"^'(?={FORMULA_START})")
 # How far down the header may lie, and how many channels there show that it was found.
@@ -85,8 +88,11 @@ def read_matrix(file: InputFile, blocks: Iterable[bytes]) -> Matrix:
                     "the columns have no names. Add a header row above the first channel",
                     line=top[first][0],
                 )
-            header = _header(_naming_row(top[:first], len(top[first][1])), top[first:])
-            grid = Grid.of(file.name, chain(top[first:], body), len(header))
+            at = _header_index(top[:first], len(top[first][1]))
+            header = _header(top[at], top[first:])
+            # Rows of units or groups may follow the header. Rows of numbers must be channels.
+            between = [row for row in top[at + 1 : first] if _is_numbers(row[1][1:])]
+            grid = Grid.of(file.name, chain(between, top[first:], body), len(header))
             return _channels_down(grid, header, columns, separator)
     raise NoMatrixError(file.name, "no channel labels, such as A[C>A]A, were found")
 
@@ -111,16 +117,46 @@ def _label_columns(top: list[Row]) -> tuple[slice, int] | None:
     return None
 
 
-def _naming_row(above: list[Row], width: int) -> Row:
-    """The header, among titles, comments and rows of units or groups: it names the most."""
-    fitting = [row for row in above[:-1] if len(row[1]) <= width and row[1][0][:1] != "#"]
-    return max([above[-1], *fitting[::-1]], key=lambda row: len(set(map(loose, row[1])) - {""}))
+def is_total(name: str) -> bool:
+    return bool(_TOTAL.fullmatch(loose(name)))
+
+
+def _is_numbers(cells: list[str]) -> bool:
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    return bool(filled) and all(map(_NUMBER.fullmatch, filled))
+
+
+def _header_index(above: list[Row], width: int) -> int:
+    """The header, among titles, comments, totals and rows of units or groups."""
+
+    def fitness(index: int) -> tuple[int, ...]:
+        cells = above[index][1]
+        corner = loose(cells[0]) if len(cells) >= width else ""
+        names = len(set(map(loose, cells[len(cells) >= width :])) - {""})
+        is_comment = cells[0][:1] == "#" or len(cells) > width or len(cells) < width - 1
+        return (
+            bool(names and _CORNER.fullmatch(corner)),
+            not is_comment and not (corner and _is_numbers(cells[1:])),
+            names,
+            not corner and width > 2,
+            -index if width > 2 else index,
+        )
+
+    return max(range(len(above)), key=fitness)
+
+
+def _filled_width(cells: list[str]) -> int:
+    return next((size for size in range(len(cells), 0, -1) if cells[size - 1].strip()), 0)
 
 
 def _header(row: Row, below: list[Row]) -> list[str]:
     header = [_ESCAPED.sub("", tidy(cell)) for cell in row[1]]
     # R leaves out the heading of its row names.
-    if below and all(len(cells) == len(header) + 1 and cells[-1].strip() for _, cells in below):
+    is_short = below and all(
+        _filled_width(cells) == _filled_width(header) + 1 for _, cells in below
+    )
+    heads_labels = below and channel_of(below[0][1][0]) and _CORNER.fullmatch(loose(header[0]))
+    if is_short and header[0] and not heads_labels:
         return ["", *header]
     return header
 
@@ -153,7 +189,7 @@ def _is_row_numbers(cells: list[str]) -> bool:
 def _channels_down(grid: Grid, header: list[str], columns: slice, separator: str) -> Matrix:
     parts = [grid.column(index) for index in range(grid.width)[columns]]
     labels = [" ".join(cells).strip() for cells in zip(*parts, strict=True)]
-    kept = [row for row, label in enumerate(labels) if loose(label) not in TOTALS]
+    kept = [row for row, label in enumerate(labels) if not is_total(label)]
     kept = [row for row in kept if not labels[row].startswith("#")]
     mutation_class, order = _channel_order(
         grid.file, [labels[row] for row in kept], [grid.lines[row] for row in kept]
@@ -166,11 +202,14 @@ def _channels_down(grid: Grid, header: list[str], columns: slice, separator: str
     for index, heading in enumerate(header):
         if index in range(grid.width)[columns]:
             continue
-        if heading and index > columns.start and _NUMBER.fullmatch(first_cells[index]):
+        is_index = bool(_INDEX_HEADING.fullmatch(loose(heading)))
+        if not is_index and index > columns.start and _NUMBER.fullmatch(first_cells[index]):
             values.append(index)
             continue
         cells = grid.take(np.sort(starts) + index).to_list()
-        if not (heading or any(cells)) or (index < columns.start and _is_row_numbers(cells)):
+        # An index stands first, in any order, or elsewhere as the rows' numbers.
+        signs = [is_index, index == 0, _is_row_numbers(cells)]
+        if sum(signs) >= 2 or not (heading or any(cells)):
             continue
         if any(map(_NUMBER.fullmatch, cells)) or set(cells) <= {"", "NA", "NaN", "nan"}:
             if not heading:
@@ -209,12 +248,16 @@ def _channels_across(grid: Grid, header: list[str], separator: str) -> Matrix:
 def _name_column(grid: Grid, header: list[str], candidates: list[int]) -> int | None:
     """The column headed like names, or else the one that best tells the rows apart."""
     for index in candidates:
-        if _NAME_HEADINGS.fullmatch(loose(header[index])):
+        if _SAMPLE_HEADING.fullmatch(loose(header[index])):
             return index
 
-    def fitness(index: int) -> tuple[int, bool]:
-        cells = grid.column(index)
-        return len(set(cells) - {""}), not all(map(_NUMBER.fullmatch, cells))
+    def fitness(index: int) -> tuple[bool, bool, int, bool]:
+        cells, heading = grid.column(index), loose(header[index])
+        is_index = _is_numbers(cells) and _INDEX_HEADING.fullmatch(heading)
+        names = len(set(cells) - {""})
+        is_headed = bool(_NAME_HEADING.fullmatch(heading))
+        return not is_index and names == len(cells), is_headed, names, not _is_numbers(cells)
 
+    candidates = [index for index in candidates if not is_total(header[index])]
     best = max(candidates, key=fitness, default=None)
-    return best if best is not None and fitness(best)[0] else None
+    return best if best is not None and fitness(best)[2] else None

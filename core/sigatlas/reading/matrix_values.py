@@ -8,8 +8,8 @@ from sigatlas.catalogue import Catalogue
 from sigatlas.errors import InputError, listed
 from sigatlas.files import InputFile
 from sigatlas.kernels import Bools, Floats
-from sigatlas.names import distinct, loose, stem
-from sigatlas.reading.matrix import TOTALS, Matrix, read_matrix
+from sigatlas.names import distinct, stem
+from sigatlas.reading.matrix import Matrix, is_total, read_matrix
 from sigatlas.reading.streams import line_blocks
 from sigatlas.signatures import SetInfo, Signature, SignatureSet
 
@@ -37,7 +37,8 @@ def _ungrouped(matrix: Matrix, cells: pl.Series) -> pl.Series:
     if not plain.has_nulls():
         return cells
     grouped = cells.str.contains(_GROUPED)
-    if not grouped.any() or not (grouped | plain.is_not_null()).all():
+    # If every cell has three digits after a mark, those are decimals.
+    if not (plain > 0).any() or not (grouped | plain.is_not_null()).all():
         return cells
     decimal_mark = "," if matrix.separator == ";" else "."
     _require(
@@ -46,6 +47,18 @@ def _ungrouped(matrix: Matrix, cells: pl.Series) -> pl.Series:
         "that may be a fraction or a count in thousands. Save whole counts with no separators",
     )
     return cells.str.replace_all(r"\D", "")
+
+
+def _without_total(names: list[str], values: Floats) -> tuple[list[str], Floats]:
+    """A spreadsheet's sum of the others is no sample, and no signature."""
+    for row, name in enumerate(names):
+        if (
+            is_total(name)
+            and len(names) > 1
+            and np.allclose(2 * values[row], values.sum(axis=0), atol=1e-5)
+        ):
+            return names[:row] + names[row + 1 :], np.delete(values, row, axis=0)
+    return names, values
 
 
 def as_catalogue(matrix: Matrix) -> Catalogue:
@@ -62,13 +75,8 @@ def as_catalogue(matrix: Matrix) -> Catalogue:
     if too_many.any():
         name = matrix.names[int(too_many.argmax())]
         raise InputError(matrix.grid.file, f"{name} has over {limits.MUTATIONS:,} mutations")
-    counts, names = np.rint(values).astype(np.int64), list(matrix.names)
-    # A spreadsheet's sum of the other samples is no sample.
-    for row in (row for row, name in enumerate(names) if len(name) < 12 and loose(name) in TOTALS):
-        if len(names) > 1 and (2 * counts[row] == counts.sum(axis=0)).all():
-            del names[row]
-            return Catalogue(matrix.type, names, np.delete(counts, row, axis=0))
-    return Catalogue(matrix.type, names, counts)
+    names, values = _without_total(matrix.names, values)
+    return Catalogue(matrix.type, names, np.rint(values).astype(np.int64))
 
 
 def read_signatures(file: InputFile) -> SignatureSet:
@@ -82,6 +90,7 @@ def read_signatures(file: InputFile) -> SignatureSet:
         raise InputError(file.name, f"the name {listed(taken)} is repeated or reserved. Change it")
     values = _numbers(matrix, matrix.cells().str.strip_suffix("%"))
     _require(matrix, values < 1e100, "that is too large")
+    names, values = _without_total(names, values)
     totals = values.sum(axis=1)
     if empty := [name for name, total in zip(names, totals, strict=True) if total == 0]:
         raise InputError(file.name, f"{listed(empty)} is zero in every channel. Remove it")

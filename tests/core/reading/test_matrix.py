@@ -59,6 +59,14 @@ RESAVINGS = {
     "R's short header": CLEAN.removeprefix("MutationType\t"),
     "row numbers": numbered(CLEAN),
     "named row numbers": "Unnamed: 0" + numbered(CLEAN),
+    "a sorted table's index": "\n".join(
+        f"{7 * row % 97 or ''}\t{line}" for row, line in enumerate(CLEAN.splitlines())
+    ),
+    "totals on top": CLEAN.replace("\n", "\nTotal\t20000\t20001\t20002\n", 1),
+    "groups below": CLEAN.replace("\n", "\nTissue\tLung\tSkin\tLiver\n", 1),
+    "groups above": "Tissue\tLung\tSkin\tLiver\n" + CLEAN,
+    "R's short header, padded": CLEAN.removeprefix("MutationType\t").replace("\n", "\t\n", 1),
+    "R's row numbers": numbered(CLEAN).removeprefix("\t"),
     "empty columns": CLEAN.replace("\n", "\t\t\n"),
     "units row": CLEAN.replace("\n", "\n-\tn\tn\tn\n", 1),
     "a text column": CLEAN.replace("\n", "\tnote\n"),
@@ -100,11 +108,13 @@ def test_text_beside_the_channels_is_not_counted(read):
         (CLEAN.replace("A[C>A]A", "A[G>A]A"), r"line 2: 'A\[G>A\]A' is not a channel"),
         (CLEAN.replace("A[C>A]C", "A[C>A]A"), "line 3: .* appears twice"),
         (CLEAN[: CLEAN.index("T[T>G]T")], r"missing: T\[T>G\]T"),
+        (CLEAN.replace("\n", "\nUnknown\t5\t6\t7\n", 1), "line 2: 'Unknown' is not a channel"),
+        (CLEAN.replace("S2", ""), "column 4 has numbers and no name"),
         (CLEAN.partition("\n")[2], "no names"),
         (CLEAN.replace("S1", ""), "column 3 has numbers and no name"),
         (CLEAN.replace("S1", "Zoë").encode("cp1252"), "line 1: .*UTF-8"),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_a_bad_catalogue_is_refused_by_name(read, text, message):
     with pytest.raises(InputError, match=message):
@@ -152,3 +162,22 @@ def test_signatures_are_scaled_to_sum_to_one():
 def test_signatures_that_cannot_be_fitted_are_refused(values, names, message):
     with pytest.raises(InputError, match=message):
         read_signatures(simulated.file(simulated.catalogue_text(values, names)))
+
+
+@pytest.mark.parametrize(("separator", "mark"), [(";", "."), ("\t", ",")])
+def test_three_decimals_are_not_thousands(read, separator, mark):
+    text = simulated.catalogue_text([[f"12{mark}000"] * 96]).replace("\t", separator)
+    assert read(text)[0].totals == [12 * 96]
+
+
+@pytest.mark.parametrize("headings", [["", "patient_id"], ["tissue", "ID"], ["Unnamed: 0", "code"]])
+def test_numeric_names_beside_an_index_or_text(read, headings):
+    first = ["Lung", "Skin"] if "tissue" in headings else [0, 1]
+    rows = [[*headings, *SBS96.labels], [first[0], 501, *COUNTS[0]], [first[1], 502, *COUNTS[1]]]
+    assert read("\n".join(",".join(map(str, row)) for row in rows))[0].samples == ["501", "502"]
+
+
+def test_the_sum_of_signatures_is_not_one_of_them():
+    profiles = simulated.signatures().profiles[:2]
+    text = simulated.catalogue_text([*profiles, profiles.sum(axis=0)], ["a", "b", "Row Total"])
+    assert read_signatures(simulated.file(text)).names == ["a", "b"]
