@@ -16,6 +16,7 @@ from sigatlas.reference.genomes import Genome, Genomes
 # On the wrong build three REF alleles in four differ. On the right one next to none do.
 _MOST_MISMATCHED = 0.05
 _MOST_OUTSIDE = 0.2
+_CONVINCING = 20
 
 
 @dataclass(frozen=True)
@@ -139,9 +140,14 @@ class _Search:
     def detect(self) -> tuple[Placement, str]:
         if self.by_lengths:
             return self.confirm(self.by_lengths.name)[0], "from the header's contig lengths"
-        if self.by_name and not (placement := self._on(self.by_name.name)).fault:
-            return placement, "named in the header"
         tried = self._installed()
+        # A stale name in the header is no reason to download, if an installed build clearly fits.
+        is_settled = tried and not tried[0].fault and tried[0].agreeing >= _CONVINCING
+        if self.by_name and not is_settled:
+            named = self._on(self.by_name.name)
+            if not named.fault:
+                return named, "named in the header"
+            tried.append(named)
         if tried and tried[0].fault:
             raise self._refuse(tried[0])
         tied = len(tried) > 1 and not tried[1].fault and tried[1].agreeing == tried[0].agreeing

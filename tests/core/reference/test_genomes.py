@@ -31,7 +31,6 @@ def both(new_genomes, mirror):
     ("meta", "build", "evidence"),
     [
         ([LENGTH_37], "GRCh37", "contig lengths"),
-        (["##reference=file:///data/hs37d5.fa"], "GRCh37", "named in the header"),
         (["##reference=hg38.fa"], "GRCh37", "REF alleles"),
         ([], "GRCh37", "REF alleles"),
         ([], "GRCh38", "REF alleles"),
@@ -77,6 +76,16 @@ def test_an_added_genome_is_judged_by_ref_alone_and_may_not_miss_much(read):
 def test_the_first_job_downloads_its_build(read, new_genomes, mirror):
     genomes = new_genomes(mirror)
     assert read(vcf(ON_37, meta=[LENGTH_37]), on=genomes, genome=None)[0].totals == [48]
+    assert [entry.name for entry in genomes.installed()] == ["GRCh37"]
+
+
+def test_a_build_named_in_the_header_downloads_unless_an_installed_one_fits(
+    read, new_genomes, mirror
+):
+    genomes = new_genomes(mirror)
+    _, receipt = read(vcf(ON_37, meta=["##reference=/data/hs37d5.fa"]), on=genomes, genome=None)
+    assert "GRCh37 (named in the header)" in receipt.evidence[0]
+    read(vcf(ON_37, meta=["##reference=hg38.fa"]), on=genomes, genome=None)
     assert [entry.name for entry in genomes.installed()] == ["GRCh37"]
 
 
