@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from sigatlas.errors import SigAtlasError
-from sigatlas_app.store.analyses import BusyError
+from sigatlas_app.store import analyses
 from sigatlas_app.templating import render
 
 MEDIA_TYPE = "application/problem+json"
@@ -48,7 +48,9 @@ def _answer(request: Request, error: Exception) -> Response:
             faults = [f"{each['loc'][-1]}: {each['msg']}" for each in error.errors()]
             return problem(request, 422, "; ".join(faults))
         case SigAtlasError():
-            return problem(request, 429 if isinstance(error, BusyError) else 422, str(error))
+            return problem(
+                request, 429 if isinstance(error, analyses.BusyError) else 422, str(error)
+            )
         case ClientDisconnect():
             return problem(request, 400, "the upload was cut short")
         case OperationalError():
@@ -58,7 +60,16 @@ def _answer(request: Request, error: Exception) -> Response:
     return problem(request, 500, "something went wrong. The server's log has the details")
 
 
+def _answer_if_deleted(request: Request, error: Exception) -> Response:
+    """An analysis's files may vanish in mid-request, when its owner deletes it."""
+    analysis_id = request.path_params.get("analysis_id")
+    if analysis_id and not analyses.find(request.app.state.store, analysis_id):
+        return problem(request, 404, "this analysis has been deleted")
+    raise error
+
+
 def handle_errors(app: FastAPI) -> None:
+    app.add_exception_handler(FileNotFoundError, _answer_if_deleted)
     # Starlette logs whatever reaches the handler for Exception.
     for kind in (HTTPException, RequestValidationError, SigAtlasError, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _answer)

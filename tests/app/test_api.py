@@ -142,6 +142,15 @@ def test_a_body_of_unstated_length_is_limited_too(client):
     assert client.post(f"{API}/analyses", content=iter([b"x" * (1 << 20)])).status_code == 413
 
 
+def test_an_upload_that_lacks_its_end_is_refused(client):
+    files = [("files", (name, TUMOUR)) for name in ("a.vcf", "b.vcf")]
+    request = client.build_request("POST", f"{API}/analyses", files=files)
+    headers = {"Content-Type": request.headers["Content-Type"]}
+    assert (
+        client.post(request.url, content=request.read()[:-200], headers=headers).status_code == 400
+    )
+
+
 def test_a_workspace_has_a_limit_on_waiting_analyses(submit, monkeypatch):
     monkeypatch.setattr(analyses, "MAX_ACTIVE", 2)
     assert [submit().status_code for _ in range(3)] == [202, 202, 429]
@@ -172,13 +181,14 @@ def test_signatures_are_served_from_the_database(client):
     assert total("/signature-sets") == 10
     assert total("/organs") == 21
     assert total("/signatures?set=signal-2020") == 192
-    assert total("/signatures?organ=breast") == 11
+    assert total("/signatures?set=&organ=breast&type=") == 11
     assert total("/signatures?set=cosmic-3.4&type=sv32") == 10
     breast = simulated.signatures()
     found = client.get(f"{API}/signatures/signal-2020/Breast_K").json()
     assert (found["profile"], found["conversion"]) == (breast.profiles[-1].tolist(), {"RefSig3": 1})
     assert (
-        client.get(f"{API}/signature-sets/signal-2020.tsv?organ=Breast").content == breast.to_tsv()
+        client.get(f"{API}/signature-sets/signal-2020.tsv?type=&organ=Breast").content
+        == breast.to_tsv()
     )
 
 

@@ -3,6 +3,7 @@ import pytest
 
 from sigatlas.catalogue import Catalogue
 from sigatlas.channels import ID83
+from sigatlas_app.store import analyses
 from tests.support import simulated
 
 HOSTILE = "</script><img src=x>"
@@ -79,3 +80,21 @@ def test_waiting_failed_and_cancelled(client, submit, analyse):
     assert "was cancelled" in client.get(f"/analyses/{waiting}").text
     failed = analyse(("x.vcf", "?"))["id"]
     assert "x.vcf: this is neither a VCF" in client.get(f"/analyses/{failed}").text
+
+
+def test_signatures_that_explain_nothing_have_a_page(client, analyse):
+    only = np.eye(96, dtype=int)
+    own = ("signatures", ("own.tsv", simulated.catalogue_text(only[:1])))
+    state = analyse(("x.tsv", simulated.catalogue_text(2_000 * only[1:2])), extra=[own])
+    assert "fits poorly" in client.get(f"/analyses/{state['id']}").text
+
+
+def test_an_analysis_deleted_in_mid_request_is_not_found(client, analyse, store, monkeypatch):
+    state, inputs = analyse(), analyses.inputs
+
+    def deleting(store, analysis):
+        analyses.remove(store, analysis)
+        return inputs(store, analysis)
+
+    monkeypatch.setattr(analyses, "inputs", deleting)
+    assert client.get(f"/analyses/{state['id']}").status_code == 404

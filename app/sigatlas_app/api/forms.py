@@ -8,6 +8,7 @@ from typing import Annotated, Any, BinaryIO, cast
 
 from fastapi import Depends, HTTPException, Request
 from starlette.datastructures import UploadFile
+from starlette.types import Message
 
 from sigatlas import limits
 from sigatlas.analysis.kinds import FIT, KINDS
@@ -35,10 +36,22 @@ def _input_file(role: str, upload: UploadFile) -> InputFile:
 
 async def _form(request: Request) -> AsyncIterator[Form]:
     # Options in a JSON body would otherwise be dropped in silence.
-    is_form = request.headers.get("content-type", "").startswith(_FORM_TYPES)
-    if not is_form and await request.body():
+    content_type = request.headers.get("content-type", "")
+    if not content_type.startswith(_FORM_TYPES) and await request.body():
         raise HTTPException(415, "send files and options as multipart/form-data")
-    async with request.form(max_files=limits.FILES + 1, max_fields=100) as parts:
+    ending = b""
+
+    async def receive() -> Message:
+        nonlocal ending
+        message = await request.receive()
+        ending = (ending + message.get("body", b"")[-16:])[-16:]
+        return message
+
+    watched = Request(request.scope, receive)
+    async with watched.form(max_files=limits.FILES + 1, max_fields=100) as parts:
+        # The parser drops an unfinished last file without a word.
+        if content_type.startswith("multipart/") and ending and not ending.rstrip().endswith(b"--"):
+            raise HTTPException(400, "the upload was cut short")
         form = Form()
         for name, value in parts.multi_items():
             key = tidy(name).replace("-", "_")

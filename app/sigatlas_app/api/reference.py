@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from sigatlas.channels import CLASSES, ClassId
 from sigatlas.errors import OptionError
@@ -18,7 +18,9 @@ from sigatlas_app.store import Store
 
 router = APIRouter(tags=["Reference data"])
 
-Type = Annotated[ClassId, Query(alias="type")]
+Type = Annotated[
+    ClassId, BeforeValidator(lambda text: text.lower() or "sbs96"), Query(alias="type")
+]
 
 
 @contextmanager
@@ -70,7 +72,7 @@ def list_signatures(
     store: TheStore,
     set_id: Annotated[str | None, Query(alias="set")] = None,
     organ: str | None = None,
-    type_id: Annotated[ClassId | None, Query(alias="type")] = None,
+    type_id: Annotated[ClassId | Literal[""], Query(alias="type")] = "",
 ) -> Page[SignatureInfo]:
     """Every signature that matches all the filters given."""
     sets = [find_set(store.signatures, set_id)] if set_id else store.signatures.sets()
@@ -80,7 +82,7 @@ def list_signatures(
             SignatureInfo(set=info.id, type=each, **vars(member))
             for info in sets
             for each in info.types
-            if type_id in (None, each)
+            if type_id in ("", each)
             for member in store.signatures.load(info, each).members
             if not organ or member.organ == organ
         ]

@@ -133,6 +133,8 @@ def job(store: Store, analysis: Analysis) -> Job[Any]:
         query = select(Step).filter_by(analysis_id=analysis.id, stage=index).order_by(Step.chunk)
         with store.database.read() as session:
             steps = session.scalars(query).all()
+        if not steps:
+            raise FileNotFoundError("the analysis was deleted")
         return [
             store.files.read(f"{leases.output_folder(analysis, step)}/{name}") for step in steps
         ]
