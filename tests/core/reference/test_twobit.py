@@ -3,8 +3,8 @@ import mmap
 import struct
 
 import numpy as np
-import py2bit
 import pytest
+from Bio import SeqIO
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -27,7 +27,7 @@ def letters(genome, index, flank=0):
     st.lists(st.text("ACGTNNacgtnR", min_size=1, max_size=60), min_size=1, max_size=4),
     st.integers(1, 30),
 )
-def test_fasta_to_2bit_agrees_with_py2bit(
+def test_fasta_to_2bit_agrees_with_biopython(
     tmp_path_factory, monkeypatch, one_by_one, sequences, chunk
 ):
     sequences = [simulated.bases(0, 4 * mmap.PAGESIZE - 400), *sequences]
@@ -39,10 +39,12 @@ def test_fasta_to_2bit_agrees_with_py2bit(
         )
     monkeypatch.setattr(twobit, "_SECTION_BYTES", mmap.PAGESIZE)
     monkeypatch.setattr(twobit, "_BYTES_PER_READ", 0 if one_by_one else 10**9)
-    ours, theirs = TwoBit(path), py2bit.open(str(path))
+    with path.open("rb") as file:
+        theirs = {record.id: str(record.seq) for record in SeqIO.parse(file, "twobit")}
+    ours = TwoBit(path)
     for index, sequence in enumerate(sequences):
         expected = sequence.upper().replace("R", "N")
-        assert theirs.sequence(f"s{index}") == expected
+        assert theirs[f"s{index}"] == expected
         padded = f"NN{expected}NN"
         assert letters(ours, index, flank=2) == [padded[at : at + 5] for at in range(len(expected))]
 
