@@ -24,6 +24,10 @@ def _channel_table() -> Ints:
 
 
 _CHANNELS = _channel_table()
+# Passed as an argument, as Numba's cache would keep a constant from another file after it changed.
+_LEFT_OUT = np.array(
+    [Outcome.duplicate, Outcome.doublet, Outcome.multi_base, Outcome.unknown_context]
+)
 
 
 def count_sbs96(variants: Variants, placement: Placement | None) -> Catalogue:
@@ -49,14 +53,9 @@ def count_sbs96(variants: Variants, placement: Placement | None) -> Catalogue:
         order = np.argsort(site, kind="stable")
         _count(
             order, site, variants.sample, variants.change, np.array(facts, np.int64),
-            placement.context, _CHANNELS, variants.outcome, counts,
+            placement.context, _CHANNELS, _LEFT_OUT, variants.outcome, counts,
         )  # fmt: skip
     return Catalogue(SBS96, variants.samples, counts)
-
-
-_DUPLICATE, _DOUBLET, _MULTI_BASE, _UNKNOWN_CONTEXT = map(
-    int, (Outcome.duplicate, Outcome.doublet, Outcome.multi_base, Outcome.unknown_context)
-)
 
 
 @kernel
@@ -68,10 +67,12 @@ def _count(
     facts: Ints,
     context: Bytes,
     channels: Ints,
+    left_out: Ints,
     outcome: Ints,
     counts: Ints,
 ) -> None:
     """`facts` has each change's number, length and first ALT base. A site of -1 is skipped."""
+    duplicate, doublet, multi_base, unknown_context = left_out
     last_site = np.full(len(facts), -1, np.int64)
     first = 0
     while first < order.size and site[order[first]] < 0:
@@ -87,11 +88,11 @@ def _count(
             number, alt = facts[change[row], 0], facts[change[row], 2]
             channel = channels[context[row, 0], context[row, 1], context[row, 2], alt]
             if last_site[number] == site[row]:
-                outcome[row] = _DUPLICATE
+                outcome[row] = duplicate
             elif end - start > 1:
-                outcome[row] = _DOUBLET if end - start == 2 else _MULTI_BASE
+                outcome[row] = doublet if end - start == 2 else multi_base
             elif channel < 0:
-                outcome[row] = _UNKNOWN_CONTEXT
+                outcome[row] = unknown_context
             else:
                 counts[sample[row], channel] += 1
             last_site[number] = site[row]
