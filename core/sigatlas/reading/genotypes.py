@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from enum import IntFlag
+from itertools import islice, starmap
 
 import numpy as np
 import polars as pl
@@ -138,7 +139,7 @@ def support(calls: pl.DataFrame, layout: Layout, allele: int) -> Bytes:
     return np.asarray(sum(test * np.uint8(flag) for flag, test in tests.items()), np.uint8)
 
 
-def follows_format(formats: pl.Series, cells: pl.Series) -> bool | None:
+def follows_format(formats: list[str | None], cells: list[str | None]) -> bool | None:
     """Whether a column is a sample, and not an annotation that was added after the samples.
 
     None if it has only dots and single digits, as either may.
@@ -149,7 +150,7 @@ def follows_format(formats: pl.Series, cells: pl.Series) -> bool | None:
             return bool(_GENOTYPE.match(cell))
         return bool(cell) and (cell.count(":") == keys.count(":") or not cell.strip(_NOTHING))
 
-    telling = ~cells.fill_null("").str.contains(r"^[.\d]$")
-    rows = telling.arg_true().head(_CELLS_TO_TELL)
-    pairs = (column.gather(rows).fill_null("") for column in (formats, cells))
-    return 2 * sum(map(follows, *pairs)) >= len(rows) if len(rows) else None
+    pairs = ((keys or "", cell or "") for keys, cell in zip(formats, cells, strict=True))
+    telling = (pair for pair in pairs if not (len(pair[1]) == 1 and pair[1] in ".0123456789"))
+    verdicts = list(starmap(follows, islice(telling, _CELLS_TO_TELL)))
+    return 2 * sum(verdicts) >= len(verdicts) if verdicts else None

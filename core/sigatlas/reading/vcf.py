@@ -23,6 +23,7 @@ from sigatlas.tables import encode
 
 _PASSING = {"PASS", ".", ""}
 _ALTS = re.compile(r",|(?<=[A-Za-z])/(?=[A-Za-z])")  # VarScan writes A/T for A,T.
+_ROWS_TO_TELL = 500
 _LAST_POSITION = 2**31 - 1
 
 
@@ -81,7 +82,7 @@ class _Reader:
         table = self._records(block)
         if table.is_empty():
             return
-        if not self.records:
+        if self.samples and not self.records:
             self._drop_annotations(table)
         line = table["line"].to_numpy()
         self._require(line, table["ALT"].is_not_null(), "this line has too few columns")
@@ -179,9 +180,10 @@ class _Reader:
         names = [self.header.columns[index] for index in self.samples]
         tumours = among(names, self.header.named("tumour"))
         labelled = tumours | among(names, self.header.named("normal"))
-        count = 0
+        top = table.gather_every(max(1, len(table) // _ROWS_TO_TELL))
+        formats, count = top["FORMAT"].to_list(), 0
         for place, index in enumerate(self.samples):
-            follows = genotypes.follows_format(table["FORMAT"], table[str(index)])
+            follows = genotypes.follows_format(formats, top[str(index)].to_list())
             if follows is False:
                 if place in labelled or (
                     not place and not genotypes.is_blank(table["FORMAT"]).all()

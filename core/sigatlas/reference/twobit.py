@@ -11,6 +11,7 @@ import struct
 import tempfile
 import weakref
 from collections.abc import Iterable
+from itertools import repeat
 from pathlib import Path
 from typing import BinaryIO
 
@@ -86,10 +87,11 @@ class TwoBit:
         # Mapped pages count as this process's memory, and one tumour touches nearly all of them.
         # So few sites are read one by one, and many from one mapped section at a time.
         if len(offsets) * _BYTES_PER_READ < len(self._data):
-            width, file = flank // 2 + 2, self._file
-            parts = [os.pread(file, width, at).ljust(width) for at in offsets.tolist()]
+            width = min(flank // 2 + 2, len(self._data))
+            starts = np.minimum(offsets, len(self._data) - width)
+            parts = map(os.pread, repeat(self._file), repeat(width), starts.tolist())
             packed = np.frombuffer(b"".join(parts), np.uint8)
-            fill(packed, np.arange(len(offsets)) * width, 0, len(packed))
+            fill(packed, np.arange(len(starts)) * width + offsets - starts, 0, len(packed))
             return out
         for first in range(0, len(self._data), _SECTION_BYTES):
             fill(self._data, offsets, first, _SECTION_BYTES)
