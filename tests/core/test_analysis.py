@@ -95,6 +95,14 @@ def test_a_column_option_that_no_file_has_is_an_error(run):
         run(file(text), genome="toy", normal="B1,B22")
 
 
+def test_a_set_that_lacks_the_tumours_process_is_pointed_out(run):
+    cosmic = simulated.signatures("cosmic-3.2")
+    counts = [np.rint(3_000 * cosmic.profiles[cosmic.index("SBS22")]), *simulated.tumours(1)]
+    files = run(file(simulated.catalogue_text(counts)), organ="Breast")
+    assert table(files["diagnostics.tsv"])["poor_fit"].to_list() == [True, False]
+    assert json.loads(files["result.json"])["warnings"][0].endswith("lack a process: S0.")
+
+
 def test_a_clash_of_names_never_merges_samples(run):
     files = run(file(TUMOUR, "a.vcf"), file(TUMOUR, "a.vcf.gz"), kind=CATALOGUE, genome="toy")
     assert table(files["catalogue.sbs96.tsv"])[:, 1:].sum().to_dicts() == [{"a": 198, "a (2)": 198}]

@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import RedirectResponse, Response
 
 from sigatlas.analysis.catalogue import STATUS_WARNINGS
-from sigatlas.analysis.fit import diagnostics_table
+from sigatlas.analysis.fit import POOR_FIT, diagnostics_table
 from sigatlas.analysis.kinds import FIT, GENOME, KINDS
 from sigatlas.figures import cohort, sample
 from sigatlas.figures.profiles import profile
@@ -104,6 +104,8 @@ def _sample_view(result: Result, row: int) -> dict[str, Any]:
     detail = result.detail(row)
     if detail is None or not view["mutations"]:
         return view | {"figures": {"catalogue": profile(catalogue.type, catalogue.counts[row])}}
+    if detail.fit.fits_poorly[row]:
+        view["warning"] = ". ".join(filter(None, [view["warning"], POOR_FIT]))
     exposures = detail.report.exposures
     ranked = sorted(
         sample.leading(detail), key=lambda j: (-exposures[j].exposure, -exposures[j].median)

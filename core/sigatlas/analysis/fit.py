@@ -10,6 +10,7 @@ from sigatlas.analysis import catalogue as reading
 from sigatlas.analysis.catalogue import Cohort, read
 from sigatlas.analysis.steps import Job, Output, Plan
 from sigatlas.catalogue import Catalogue
+from sigatlas.errors import listed
 from sigatlas.fitting import diagnostics
 from sigatlas.fitting.bootstrap import BootstrapFit, fit_bootstrap
 from sigatlas.fitting.choosing import adapt_signatures, choose_signatures
@@ -20,6 +21,11 @@ from sigatlas.signatures import SignatureSet
 from sigatlas.tables import frame_tsv, from_parquet, matrix_tsv, to_parquet
 
 __all__ = ["check", "fit", "gather", "load_fit", "read", "report"]
+
+POOR_FIT = (
+    f"Even the best mix of these signatures fits poorly (cosine under {diagnostics.POOR_COSINE}), "
+    "so the organ may be wrong or the set may lack a process"
+)
 
 # Samples × replicates × signatures that take about a second.
 _CHUNK_WORK = 1_500_000
@@ -93,13 +99,16 @@ def report(job: Job[FitOptions], chunk: int) -> Output:
 
 
 def _fit_warnings(result: BootstrapFit) -> list[str]:
+    warnings = []
+    if poor := [result.catalogue.samples[row] for row in np.flatnonzero(result.fits_poorly)]:
+        warnings.append(f"{POOR_FIT}: {listed(poor)}.")
     share = result.unassigned.sum() / max(result.catalogue.totals.sum(), 1)
-    if share < 0.4 or len(result.signatures.members) < 20:
-        return []
-    return [
-        f"{share:.0%} of the mutations are unassigned. In a large set, look-alike signatures trade "
-        "mutations and fail the test together. An organ's set or a subset leaves fewer."
-    ]
+    if share >= 0.4 and len(result.signatures.members) >= 20:
+        warnings.append(
+            f"{share:.0%} of the mutations are unassigned. In a large set, look-alike signatures "
+            "trade mutations and fail the test together. An organ's set or a subset leaves fewer."
+        )
+    return warnings
 
 
 def _rounded(values: Floats, digits: int = 4) -> Floats:
@@ -151,6 +160,7 @@ def diagnostics_table(result: BootstrapFit) -> pl.DataFrame:
             "unfiltered_cosine": _rounded(result.unfiltered_cosine, 6),
             "unfiltered_kl": _rounded(divergence(catalogue.counts, optimum), 6),
             "kl_gap": result.gap,
+            "poor_fit": result.fits_poorly,
         },
         nan_to_null=True,
     )

@@ -12,7 +12,7 @@ from sigatlas.files import Progress, no_progress
 from sigatlas.fitting import diagnostics
 from sigatlas.fitting.kl import Solution, solve
 from sigatlas.fitting.resampling import resample
-from sigatlas.kernels import Floats, Ints
+from sigatlas.kernels import Bools, Floats, Ints
 from sigatlas.options import FitOptions
 from sigatlas.signatures import SignatureSet
 
@@ -67,6 +67,12 @@ class BootstrapFit:
     @cached_property
     def unfiltered_cosine(self) -> Floats:
         return diagnostics.cosine(self.catalogue.counts, self.reconstruct(self.unfiltered))
+
+    @cached_property
+    def fits_poorly(self) -> Bools:
+        """(samples,): even the best mix of these signatures is far from the catalogue."""
+        enough = self.catalogue.totals >= diagnostics.POOR_FROM_MUTATIONS
+        return enough & ~(self.unfiltered_cosine >= diagnostics.POOR_COSINE)
 
     @cached_property
     def error(self) -> Floats:

@@ -10,6 +10,9 @@ OUTLIER_P_VALUE = 0.01
 """Signal paper, Fig. 5h."""
 OUTLIER_MIN_SAMPLES = 8
 """With fewer, the spread of the other samples' errors is too uncertain to test against."""
+POOR_COSINE = 0.9
+POOR_FROM_MUTATIONS = 1_000
+"""With fewer, sampling noise alone can bring a right fit under `POOR_COSINE`."""
 
 
 def _ratio(top: Floats, bottom: Floats | Ints) -> Floats:
