@@ -4,6 +4,7 @@ import json
 import shutil
 import signal
 import subprocess
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -45,7 +46,7 @@ def test_killing_workers_in_mid_job_loses_nothing(server, expected, victims):
     processes = getattr(server, victims)()
     assert processes
     for process in processes:
-        if process.is_running():
+        with suppress(psutil.NoSuchProcess):  # A slot dies with its worker.
             process.kill()
     assert result_files(server.client, result_of(server.client, response)) == expected
     assert "lost its worker" in server.log.read_text()
