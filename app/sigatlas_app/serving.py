@@ -52,7 +52,7 @@ def run_web(store: Store, listener: socket.socket, host: str) -> None:
         lines.append(f"Access key: {access.key} (set SIGATLAS_ACCESS_KEY to keep one for good)")
     print("\n".join(lines), flush=True)
     # A result page draws a sample's replicates again, with the same kernels as the workers.
-    threading.Thread(target=warm, args=[store.settings.genomes()], daemon=True).start()
+    threading.Thread(target=warm, args=[store.genomes()], daemon=True).start()
     # The access log is off because paths hold analysis ids.
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, server_header=False, timeout_graceful_shutdown=2

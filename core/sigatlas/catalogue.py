@@ -1,6 +1,7 @@
 """A catalogue: each sample's mutations of one class, counted by channel."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -27,7 +28,7 @@ class Catalogue:
     counts: Ints
     """(samples, channels), in mutations."""
 
-    @property
+    @cached_property
     def totals(self) -> Ints:
         return np.asarray(self.counts.sum(axis=1))
 

@@ -75,8 +75,7 @@ def _attempt(store: Store, claim: Claim) -> Ready:
             job = replace(analyses.job(store, claim.analysis), progress=heartbeat.report)
             if claim.step.queue == SMALL:
                 job.genomes.before_download = _refuse_download
-            kind = KINDS[claim.analysis.kind]
-            output = getattr(kind.steps, kind.stages[claim.step.stage].name)(job, claim.step.chunk)
+            output = KINDS[claim.analysis.kind].run_step(claim.step.stage, job, claim.step.chunk)
             for name, content in output.files.items():
                 store.files.write(f"{folder}/{name}", io.BytesIO(content))
     except _LeaseLostError:

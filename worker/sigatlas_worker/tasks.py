@@ -26,7 +26,7 @@ def step(step_id: int) -> None:
 def warm_slot(**details: Any) -> None:
     from sigatlas.analysis.warming import warm  # Only slots do science.
 
-    warm(store.settings.genomes())
+    warm(store.genomes())
 
 
 def sweep_forever() -> None:

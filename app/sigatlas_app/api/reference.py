@@ -113,4 +113,4 @@ def list_organs() -> Page[Organ]:
 @router.get("/genomes")
 def list_genomes(store: TheStore) -> Page[Availability]:
     """The standard builds and the added genomes. The operator installs one with `kind=genome`."""
-    return Page.whole(store.settings.genomes().available())
+    return Page.whole(store.genomes().available())

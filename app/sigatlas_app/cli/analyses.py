@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
-from sigatlas.analysis.kinds import Kind
+from sigatlas.analysis.kinds import KINDS, Kind
 from sigatlas.errors import OptionError
 from sigatlas.files import InputFile
 from sigatlas_app.cli.progress import progress_bar
@@ -79,8 +79,6 @@ def _run(kind: Kind, files: list[Path], out: Path, values: dict[str, Any]) -> No
 
 def _write(results: dict[str, bytes], out: Path, sources: list[Path]) -> None:
     """Replace an earlier run's results whole, and never an input."""
-    from sigatlas.analysis.kinds import KINDS
-
     inputs = {path.resolve() for path in sources}
     for name, content in results.items():
         if (out / name).resolve() in inputs and (out / name).read_bytes() != content:

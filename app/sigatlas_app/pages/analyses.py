@@ -7,11 +7,10 @@ from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import RedirectResponse, Response
 
 from sigatlas.analysis.catalogue import STATUS_WARNINGS
-from sigatlas.analysis.fit import POOR_FIT, diagnostics_table
+from sigatlas.analysis.fit import POOR_FIT
 from sigatlas.analysis.kinds import FIT, GENOME, KINDS
 from sigatlas.figures import cohort, sample
 from sigatlas.figures.profiles import profile
-from sigatlas.fitting.bootstrap import BootstrapFit
 from sigatlas.fitting.diagnostics import OUTLIER_MIN_SAMPLES
 from sigatlas.reference.examples import EXAMPLES
 from sigatlas_app.api.shapes import AnalysisState
@@ -36,7 +35,7 @@ def upload(request: Request, store: TheStore, workspace: Workspace) -> Response:
         "upload.html",
         fields=fields(store, FIT),
         examples=EXAMPLES,
-        genomes=store.settings.genomes().available(),
+        genomes=store.genomes().available(),
         recent=recent,
     )
 
@@ -127,36 +126,20 @@ def _sample_view(result: Result, row: int) -> dict[str, Any]:
 
 
 def _cohort_view(result: Result, page: int) -> dict[str, Any]:
-    catalogue, fit = result.cohort.catalogue, result.fit
     rows = slice((page - 1) * _ROWS, page * _ROWS)
-    shown = catalogue[rows]
-    view: dict[str, Any] = {
-        "sample": None,
-        "page": page,
-        "pages": -(-len(catalogue.samples) // _ROWS),
-        "rows": [
-            {"sample": name, "mutations": total, "status": status}
-            for name, total, status in zip(
-                shown.samples, shown.totals, shown.statuses(), strict=True
-            )
-        ],
-    }
-    return view | _fitted_cohort_view(fit, rows) if fit else view
-
-
-def _fitted_cohort_view(fit: BootstrapFit, rows: slice) -> dict[str, Any]:
+    table = result.samples[rows].to_dicts()
+    view = {"sample": None, "page": page, "pages": -(-len(result.samples) // _ROWS), "rows": table}
+    if (fit := result.fit) is None:
+        return view
     names, totals = fit.signatures.names, fit.catalogue.totals
-    table = diagnostics_table(fit)[rows].to_dicts()
     for entry, exposures in zip(table, fit.exposures[rows], strict=True):
         entry["largest"] = names[exposures.argmax()] if exposures.any() else None
     present = (fit.exposures > 0).sum(axis=0)
     common = [
         (fit.signatures.members[j], present[j]) for j in (-present).argsort(kind="stable")[:3]
     ]
-    return {
-        "rows": table,
+    return view | {
         "common": [(member, count) for member, count in common if count],
-        "unassigned_share": fit.unassigned.sum() / max(totals.sum(), 1),
         "tested": (totals > 0).sum() >= OUTLIER_MIN_SAMPLES,
         "limits": {
             "bars": cohort.MOST_BARS,

@@ -62,5 +62,5 @@ def take_operator_token(request: Request, access: TheAccess, token: str = "") ->
 
 @router.get("/genomes")
 def genomes(request: Request, store: TheStore, access: TheAccess) -> Response:
-    found = store.settings.genomes().available()
+    found = store.genomes().available()
     return render(request, "genomes.html", genomes=found, is_operator=access.is_operator(request))

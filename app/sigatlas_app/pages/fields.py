@@ -22,7 +22,7 @@ class Field:
 def fields(store: Store, kind: Kind, values: dict[str, Any] | None = None) -> dict[str, Field]:
     genomes = {
         each.name: each.name + ("" if each.installed else " (downloads on first use)")
-        for each in store.settings.genomes().available()
+        for each in store.genomes().available()
     }
     menus = {
         "genome": {"": "Detect", **genomes},

@@ -1,5 +1,7 @@
 """What a server keeps: the database, the file store and the queue that wakes its workers."""
 
+from sigatlas.reference.builds import Installed
+from sigatlas.reference.genomes import Genomes
 from sigatlas_app.settings import Settings
 from sigatlas_app.store.database import Database
 from sigatlas_app.store.queue import Queue
@@ -16,6 +18,10 @@ class Store:
         self.files = settings.file_store()
         self.queue = Queue(settings)
         self.signatures = StoredSignatures(self.database)
+
+    def genomes(self, pinned: dict[str, Installed] | None = None) -> Genomes:
+        """A fresh view, as one remembers each name that it has looked up."""
+        return Genomes(self.files, self.settings.mirror, pinned or {})
 
     def close(self) -> None:
         self.queue.celery.close()

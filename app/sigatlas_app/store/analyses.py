@@ -16,7 +16,6 @@ from sigatlas.files import DATA, InputFile
 from sigatlas.names import stem, tidy
 from sigatlas.options import Options
 from sigatlas.reference.builds import Installed
-from sigatlas.reference.genomes import Genomes
 from sigatlas_app.store import Store, leases, workspaces
 from sigatlas_app.store.database import Now
 from sigatlas_app.store.models import ACTIVE, Analysis, Leftover, Status, Step
@@ -40,7 +39,7 @@ def submit(
     name: str | None = None,
 ) -> tuple[Analysis, str | None]:
     """Check, store and queue an analysis. With no workspace, it makes one and gives its token."""
-    genomes = Genomes(store.files, store.settings.mirror)
+    genomes = store.genomes()
     plan = kind.steps.check(Job(options, files, genomes, store.signatures))
     folder = f"analyses/{secrets.token_hex(12)}"
     with store.database.write() as session:
@@ -140,7 +139,7 @@ def job(store: Store, analysis: Analysis) -> Job[Any]:
         ]
 
     pinned = {name: Installed(**entry) for name, entry in analysis.genomes.items()}
-    genomes = Genomes(store.files, store.settings.mirror, pinned)
+    genomes = store.genomes(pinned)
     options = kind.options.model_validate(analysis.options)
     return Job(options, inputs(store, analysis), genomes, store.signatures, load)
 

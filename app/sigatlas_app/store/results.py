@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
+
+import polars as pl
 
 from sigatlas.analysis.catalogue import Cohort, read_cohort
 from sigatlas.analysis.detail import SampleDetail
-from sigatlas.analysis.fit import load_fit
+from sigatlas.analysis.fit import diagnostics_table, load_fit
 from sigatlas.analysis.kinds import FIT
 from sigatlas.fitting.bootstrap import BootstrapFit
 from sigatlas_app.store import Store, analyses
@@ -20,6 +22,20 @@ class Result:
     options: Any
     cohort: Cohort
     fit: BootstrapFit | None
+
+    @cached_property
+    def samples(self) -> pl.DataFrame:
+        """A row for each sample, with its diagnostics if it was fitted."""
+        if self.fit:
+            return diagnostics_table(self.fit)
+        catalogue = self.cohort.catalogue
+        return pl.DataFrame(
+            {
+                "sample": catalogue.samples,
+                "status": catalogue.statuses(),
+                "mutations": catalogue.totals,
+            }
+        )
 
     def row(self, sample: str) -> int | None:
         samples = self.cohort.catalogue.samples

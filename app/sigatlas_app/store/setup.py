@@ -47,7 +47,7 @@ def migrate(store: Store) -> None:
             config.attributes["connection"] = session.connection()
             command.upgrade(config, "head")
         seed_signatures(session)
-    genomes = store.settings.genomes()
+    genomes = store.genomes()
     if not genomes.find(EXAMPLE_GENOME):
         genomes.add(EXAMPLE_GENOME, InputFile.at(EXAMPLE_GENOME_FILE))
     store.queue.prepare()

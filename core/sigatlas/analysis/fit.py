@@ -82,7 +82,6 @@ def report(job: Job[FitOptions], chunk: int) -> Output:
     result = load_fit(job, cohort)
     files = reading.cohort_files(cohort) | _tables(result)
     signatures, samples = result.signatures, cohort.catalogue.samples
-    outliers = np.flatnonzero(result.outlier_p_values < diagnostics.OUTLIER_P_VALUE)
     summary = reading.summarise("fit", job, cohort) | {
         "warnings": cohort.warnings + _fit_warnings(result),
         "notes": json.loads(job.load("gather", "notes.json")[0]),
@@ -93,7 +92,7 @@ def report(job: Job[FitOptions], chunk: int) -> Output:
             "names": signatures.names,
             "sha256": hashlib.sha256(files["signatures.tsv"]).hexdigest(),
         },
-        "outliers": [samples[row] for row in outliers],
+        "outliers": [samples[row] for row in np.flatnonzero(result.is_outlier)],
     }
     return reading.results(files, summary)
 
@@ -102,7 +101,7 @@ def _fit_warnings(result: BootstrapFit) -> list[str]:
     warnings = []
     if poor := [result.catalogue.samples[row] for row in np.flatnonzero(result.fits_poorly)]:
         warnings.append(f"{POOR_FIT}: {listed(poor)}.")
-    share = result.unassigned.sum() / max(result.catalogue.totals.sum(), 1)
+    share = result.unassigned_share
     if share >= 0.4 and len(result.signatures.members) >= 20:
         warnings.append(
             f"{share:.0%} of the mutations are unassigned. In a large set, look-alike signatures "
@@ -147,7 +146,6 @@ def _tables(result: BootstrapFit) -> dict[str, bytes]:
 
 def diagnostics_table(result: BootstrapFit) -> pl.DataFrame:
     catalogue = result.catalogue
-    optimum = result.reconstruct(result.unfiltered)
     table = pl.DataFrame(
         {
             "sample": catalogue.samples,
@@ -158,7 +156,7 @@ def diagnostics_table(result: BootstrapFit) -> pl.DataFrame:
             "normalised_error": _rounded(result.error, 6),
             "outlier_p": result.outlier_p_values,
             "unfiltered_cosine": _rounded(result.unfiltered_cosine, 6),
-            "unfiltered_kl": _rounded(divergence(catalogue.counts, optimum), 6),
+            "unfiltered_kl": _rounded(divergence(catalogue.counts, result.unfiltered_model), 6),
             "kl_gap": result.gap,
             "poor_fit": result.fits_poorly,
         },
@@ -167,5 +165,5 @@ def diagnostics_table(result: BootstrapFit) -> pl.DataFrame:
     return table.with_columns(
         pl.col("outlier_p").round_sig_figs(4),
         pl.col("kl_gap").round_sig_figs(2),
-        outlier=pl.col("outlier_p") < diagnostics.OUTLIER_P_VALUE,
+        outlier=pl.when(pl.col("outlier_p").is_not_null()).then(pl.Series(result.is_outlier)),
     )

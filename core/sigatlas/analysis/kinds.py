@@ -3,9 +3,13 @@
 import importlib
 from dataclasses import dataclass
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from sigatlas.errors import OptionError, listed
 from sigatlas.options import CatalogueOptions, FitOptions, GenomeOptions, Options
+
+if TYPE_CHECKING:
+    from sigatlas.analysis.steps import Job, Output
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,10 @@ class Kind:
     def steps(self) -> ModuleType:
         """A module with `check(job) -> Plan`, and a `(job, chunk) -> Output` for each stage."""
         return importlib.import_module(f"sigatlas.analysis.{self.name}")
+
+    def run_step(self, stage: int, job: "Job[Options]", chunk: int) -> "Output":
+        output: Output = getattr(self.steps, self.stages[stage].name)(job, chunk)
+        return output
 
     def share_done(self, stage: int, share_of_stage: float) -> float:
         weights = [each.weight for each in self.stages]

@@ -36,7 +36,6 @@ def run(kind: Kind, job: Job[Options]) -> dict[str, bytes]:
 
 
 def _run_stage(kind: Kind, index: int, chunks: int, job: Job[Options]) -> list[Output]:
-    function = getattr(kind.steps, kind.stages[index].name)
     stop, shares = threading.Event(), [0.0] * chunks
 
     def step(chunk: int) -> Output:
@@ -47,7 +46,7 @@ def _run_stage(kind: Kind, index: int, chunks: int, job: Job[Options]) -> list[O
             job.progress(kind.share_done(index, sum(shares) / chunks), message)
 
         progress(0, kind.stages[index].title)
-        output: Output = function(replace(job, progress=progress), chunk)
+        output = kind.run_step(index, replace(job, progress=progress), chunk)
         shares[chunk] = 1
         return output
 

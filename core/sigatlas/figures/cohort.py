@@ -54,7 +54,7 @@ def errors(fit: BootstrapFit) -> Figure:
     """Normalised errors from the largest down. A large cohort is thinned, evenly by rank."""
     ranked = np.argsort(-fit.error, kind="stable")[: np.count_nonzero(~np.isnan(fit.error))]
     ranks = np.arange(len(ranked))[:: max(1, -(-len(ranked) // MOST_POINTS))]
-    is_outlier = fit.outlier_p_values[ranked[ranks]] < OUTLIER_P_VALUE
+    is_outlier = fit.is_outlier[ranked[ranks]]
     groups = [
         ("Sample", ranks[~is_outlier], style.MUTED),
         (f"Outlier (p under {OUTLIER_P_VALUE})", ranks[is_outlier], style.ALERT),

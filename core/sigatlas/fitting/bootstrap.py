@@ -51,10 +51,19 @@ class BootstrapFit:
         """(samples,). Medians need not add up, so this stops at 0."""
         return np.asarray(np.maximum(self.catalogue.totals - self.exposures.sum(axis=1), 0))
 
+    @property
+    def unassigned_share(self) -> float:
+        """Of all the cohort's mutations."""
+        return float(self.unassigned.sum() / max(self.catalogue.totals.sum(), 1))
+
     @cached_property
     def model(self) -> Floats:
         """(samples, channels): the catalogue that `exposures` reconstruct."""
         return self.reconstruct(self.exposures)
+
+    @cached_property
+    def unfiltered_model(self) -> Floats:
+        return self.reconstruct(self.unfiltered)
 
     def reconstruct(self, exposures: Floats) -> Floats:
         # Unlike a BLAS product, this sums a row alike whatever the size of the cohort.
@@ -66,7 +75,7 @@ class BootstrapFit:
 
     @cached_property
     def unfiltered_cosine(self) -> Floats:
-        return diagnostics.cosine(self.catalogue.counts, self.reconstruct(self.unfiltered))
+        return diagnostics.cosine(self.catalogue.counts, self.unfiltered_model)
 
     @cached_property
     def fits_poorly(self) -> Bools:
@@ -81,6 +90,10 @@ class BootstrapFit:
     @cached_property
     def outlier_p_values(self) -> Floats:
         return diagnostics.outlier_p_values(self.error)
+
+    @cached_property
+    def is_outlier(self) -> Bools:
+        return self.outlier_p_values < diagnostics.OUTLIER_P_VALUE
 
     def to_frame(self) -> pl.DataFrame:
         return pl.DataFrame({field.name: getattr(self, field.name) for field in fields(self)[3:]})

@@ -78,6 +78,10 @@ class _Reader:
         self.has_calls = False
         self.evidence: list[str] = []
 
+    @property
+    def _names(self) -> list[str]:
+        return [self.header.columns[index] for index in self.samples]
+
     def add(self, block: bytes) -> None:
         table = self._records(block)
         if table.is_empty():
@@ -132,10 +136,8 @@ class _Reader:
         """The block's records as text, with their line numbers."""
         block = block.replace(b'"', b"")  # A spreadsheet adds these, and no column we read has any.
         width = max([*self.fixed.values(), *self.samples]) + 1
-        first, self.lines = (
-            self.lines + 1,
-            self.lines + int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10)),
-        )
+        first = self.lines + 1
+        self.lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
         if self.lines > limits.VCF_LINES:
             raise InputError(self.file, f"it has over {limits.VCF_LINES:,} lines, the limit")
         # A cell takes memory even where its line is empty.
@@ -177,7 +179,7 @@ class _Reader:
         return table.filter(~blank & ~chrom.str.starts_with("#"))
 
     def _drop_annotations(self, table: pl.DataFrame) -> None:
-        names = [self.header.columns[index] for index in self.samples]
+        names = self._names
         tumours = among(names, self.header.named("tumour"))
         labelled = tumours | among(names, self.header.named("normal"))
         top = table.gather_every(max(1, len(table) // _ROWS_TO_TELL))
@@ -286,7 +288,7 @@ class _Reader:
             contig_lengths=self.header.contig_lengths,
             reference_text=self.header.reference_text,
             evidence=self.evidence,
-            columns=[self.header.columns[index] for index in self.samples],
+            columns=self._names,
         )  # fmt: skip
         unusable = _per_row(changes, "outcome", change)
         np.copyto(variants.outcome, unusable, where=variants.remaining, casting="unsafe")
@@ -297,7 +299,7 @@ class _Reader:
         whole_file = [stem(self.file)], np.zeros(self.alleles, np.int32), slice(None)
         if not self.samples:
             return whole_file
-        names = [self.header.columns[index] for index in self.samples]
+        names = self._names
         row, column, bits = table.pop("row"), table.pop("column"), table.pop("bits")
         outcome = table["outcome"]
 

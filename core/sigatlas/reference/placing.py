@@ -100,9 +100,13 @@ class _Search:
         self.variants, self.genomes, self.progress = variants, genomes, progress
         self.by_lengths = builds.build_with_lengths(variants.contig_lengths)
         self.by_name = builds.build_mentioned(variants.reference_text)
+        self._placed: dict[str, Placement] = {}
 
     def _on(self, name: str) -> Placement:
-        return _place(self.variants, self.genomes.open(name, progress=self.progress))
+        genome = self.genomes.open(name, progress=self.progress)
+        if genome.name not in self._placed:
+            self._placed[genome.name] = _place(self.variants, genome)
+        return self._placed[genome.name]
 
     def _installed(self) -> list[Placement]:
         """The variants on each installed standard build, best first."""
