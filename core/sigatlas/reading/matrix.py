@@ -186,6 +186,12 @@ def _is_row_numbers(cells: list[str]) -> bool:
     return any(cells == [str(start + row) for row in range(len(cells))] for start in (0, 1))
 
 
+def _holds_values(cells: list[str]) -> bool:
+    """An index has whole numbers, and none of them twice."""
+    is_index = all(map(str.isdigit, cells)) and len(set(cells)) == len(cells)
+    return _is_numbers(cells) and not is_index
+
+
 def _channels_down(grid: Grid, header: list[str], columns: slice, separator: str) -> Matrix:
     parts = [grid.column(index) for index in range(grid.width)[columns]]
     labels = [" ".join(cells).strip() for cells in zip(*parts, strict=True)]
@@ -209,7 +215,7 @@ def _channels_down(grid: Grid, header: list[str], columns: slice, separator: str
         cells = grid.take(np.sort(starts) + index).to_list()
         # An index stands first, in any order, or elsewhere as the rows' numbers.
         signs = [is_index, index == 0, _is_row_numbers(cells)]
-        if sum(signs) >= 2 or not (heading or any(cells)):
+        if (sum(signs) >= 2 and not _holds_values(cells)) or not (heading or any(cells)):
             continue
         if any(map(_NUMBER.fullmatch, cells)) or set(cells) <= {"", "NA", "NaN", "nan"}:
             if not heading:

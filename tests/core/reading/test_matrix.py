@@ -181,3 +181,11 @@ def test_the_sum_of_signatures_is_not_one_of_them():
     profiles = simulated.signatures().profiles[:2]
     text = simulated.catalogue_text([*profiles, profiles.sum(axis=0)], ["a", "b", "Row Total"])
     assert read_signatures(simulated.file(text)).names == ["a", "b"]
+
+
+@pytest.mark.parametrize("first", ["1", "X"])
+def test_a_first_sample_that_is_named_like_an_index_is_kept(read, first):
+    rows = [[first, "2", "3", "Type"], *zip(*COUNTS, SBS96.labels, strict=True)]
+    catalogue, _ = read("\n".join(",".join(map(str, row)) for row in rows))
+    assert catalogue.samples == [first, "2", "3"]
+    assert (catalogue.counts == COUNTS).all()
