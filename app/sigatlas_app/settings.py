@@ -9,6 +9,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from sigatlas.errors import OptionError
 from sigatlas.reference.genomes import Genomes
+from sigatlas.reference.packs import Packs
 from sigatlas.storage import FileStore
 
 
@@ -46,6 +47,9 @@ class Settings(BaseSettings):
 
     def genomes(self) -> Genomes:
         return Genomes(self.file_store(), self.mirror)
+
+    def packs(self) -> Packs:
+        return Packs(self.file_store(), self.mirror)
 
 
 def load_settings() -> Settings:
