@@ -1,0 +1,94 @@
+"""BED files: a contig, a start counted from 0, and an end that is not included."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from sigatlas import limits
+from sigatlas.errors import InputError
+from sigatlas.files import InputFile
+from sigatlas.kernels import Bools, Ints
+from sigatlas.reading.grid import decode
+from sigatlas.reading.streams import line_blocks
+from sigatlas.reference.builds import contig_key
+from sigatlas.tables import encode
+
+# R writes 100000 as 1e+05, exactly. A spreadsheet's 1.23E+08 has lost digits, and is refused.
+_POSITION = r"(\d{1,10}(?:\.0+)?|\d(?:\.\d+)?e\+0\d)"
+_SEPARATORS = (r"\s+", r"\s*,\s*", r"\s*;\s*")
+_IGNORED = r"^(#|track\b|browser\b|[\s,;]*$)"
+_MOST_TITLES = 10
+_CONTIG_BITS = 40
+
+
+@dataclass(frozen=True)
+class Regions:
+    """Sorted intervals that neither overlap nor touch."""
+
+    file: str
+    contigs: list[str]
+    """Each as its `contig_key`."""
+    contig: Ints
+    start: Ints
+    end: Ints
+
+    @cached_property
+    def _edges(self) -> Ints:
+        return (np.column_stack([self.start, self.end]) + _offset(self.contig)[:, None]).ravel()
+
+    def contain(self, contigs: list[str], contig: Ints, position: Ints) -> Bools:
+        """For each 1-based `position` on `contigs[contig]`, whether a region covers it."""
+        known = {key: index for index, key in enumerate(self.contigs)}
+        ours = np.array([known.get(contig_key(name), -1) for name in contigs], np.int64)
+        return np.asarray(np.searchsorted(self._edges, _offset(ours[contig]) + position) % 2 == 1)
+
+
+def _offset(contig: Ints) -> Ints:
+    """Lays the contigs out along one axis."""
+    return contig.astype(np.int64) << _CONTIG_BITS
+
+
+def _intervals(file: InputFile) -> pl.DataFrame:
+    text = decode(file, line_blocks(file))
+    if text.startswith("@"):
+        raise InputError(file.name, "this is an interval list, counted from 1. Convert it to BED")
+    if max(text.count("\n"), text.count("\r")) > limits.BED_LINES:
+        raise InputError(file.name, f"it has over {limits.BED_LINES:,} lines, the limit")
+    line = pl.col("text").str.replace_all('"', "", literal=True).str.strip_chars()
+    table = pl.DataFrame({"text": text.splitlines()}, {"text": pl.String})
+    table = table.select(line).with_row_index("line", 1).filter(~line.str.contains(_IGNORED))
+    # One separator serves a whole file, so that 1,234,567 between tabs is never three cells.
+    patterns = [rf"^([^\s,;]+){s}{_POSITION}{s}{_POSITION}(?:{s}|$)" for s in _SEPARATORS]
+    top = table["text"].head(_MOST_TITLES + 1)
+    pattern = max(patterns, key=lambda each: top.str.contains(each).sum())
+    cells = pl.col("text").str.extract_groups(pattern)
+    table = table.with_columns(cells.struct.rename_fields(["contig", "start", "end"]).alias("all"))
+    table = table.unnest("all").with_columns(pl.col("start", "end").cast(pl.Float64).cast(pl.Int64))
+
+    has_number = pl.col("text").str.contains(r"^[^\s,;]+[\s,;:]+-?\d")
+    is_title = (has_number.cum_sum() == 0) & (pl.int_range(pl.len()) < _MOST_TITLES)
+    table = table.filter(~is_title)
+    for faulty, problem in (
+        (pl.col("start").is_null(), "a BED line starts with a contig, a start and an end"),
+        (pl.col("end") < pl.col("start"), "this region ends before it starts"),
+    ):
+        for number, found in table.filter(faulty).select("line", "text").head(1).iter_rows():
+            raise InputError(file.name, f"{problem}: {found[:60]!r}", line=number)
+    return table.filter(pl.col("end") > pl.col("start"))
+
+
+def read_bed(file: InputFile) -> Regions:
+    """The bases that any line covers. Columns after the third are ignored."""
+    table = _intervals(file)
+    if table.is_empty():
+        raise InputError(file.name, "it holds no regions. A BED line is a contig, start and end")
+    codes, names = encode(table["contig"])
+    keys, merged = np.unique([contig_key(name) for name in names], return_inverse=True)
+    offset = _offset(merged[codes])
+    start, end = (np.sort(offset + table[edge].to_numpy()) for edge in ("start", "end"))
+    apart = start[1:] > end[:-1]
+    start, end = start[np.append(True, apart)], end[np.append(apart, True)]
+    contig = start >> _CONTIG_BITS
+    return Regions(file.name, keys.tolist(), contig, start - _offset(contig), end - _offset(contig))
