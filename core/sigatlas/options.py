@@ -14,7 +14,12 @@ PAPER_BOOTSTRAPS = 100
 PAPER_THRESHOLD_PERCENT = 5.0
 PAPER_P_VALUE = 0.05
 
+ASSAYS = ("genome", "exome")
+
 Text = Annotated[str, StringConstraints(max_length=10_000, pattern=r"^[^\x00-\x1f]*$")]
+Seed = Annotated[
+    int, Field(ge=0, lt=2**53, title="Seed", description="The same seed gives the same numbers.")
+]
 
 
 class Options(BaseModel):
@@ -28,7 +33,9 @@ class Options(BaseModel):
             known = ", ".join(cls.model_fields)
             raise OptionError(f"unknown option {listed(unknown)}. The options are {known}")
         for key in given.keys() & {"type", "method", "assay"}:
-            given[key] = str(given[key]).lower()
+            word = str(given[key]).strip().lower()
+            if key != "assay" or word in ASSAYS:  # A file's name keeps its case.
+                given[key] = word
         try:
             return cls.model_validate(given)
         except ValidationError as error:
@@ -68,26 +75,36 @@ class FitOptions(CatalogueOptions):
     organ: Text | None = Field(
         None,
         title="Organ",
-        description="The tumour's organ, such as Breast. It selects Signal's signatures for it.",
+        description="The tumour's organ, such as Breast. It selects Signal's signatures for it, "
+        "or tells SigNet what to expect.",
     )
     signatures: Text | None = Field(
         None,
         title="Signature set",
-        description="A set's id, such as cosmic-3.2, or a file of your own. "
-        "By default signal-2020 with an organ, and the newest COSMIC without.",
+        description="A set's id, such as cosmic-3.2, or a file of your own. The bootstrap fit's "
+        "default is signal-2020 with an organ, and the newest COSMIC without.",
     )
     subset: Text | None = Field(
         None,
         title="Only these signatures",
         description="Fit only these signatures of the set, such as SBS1,SBS5.",
     )
-    assay: Literal["genome", "exome"] = Field(
+    assay: Text = Field(
         "genome",
         title="Assay",
-        description="What was sequenced. Signatures are rescaled to its trinucleotide content.",
+        description="What was sequenced: genome, exome, or a BED file of regions. "
+        "Signatures are rescaled to its trinucleotide content.",
     )
-    method: Literal["bootstrap"] = Field(
-        "bootstrap", title="Method", description="The Signal paper's bootstrap fit."
+    method: Literal["bootstrap", "signet"] = Field(
+        "bootstrap",
+        title="Method",
+        description="The Signal paper's bootstrap fit, or SigNet's neural one, "
+        "which fits cosmic-3.1 and works on few mutations.",
+    )
+    model: Text | None = Field(
+        None,
+        title="SigNet network",
+        description="A refitter.onnx of your own, from `sigatlas signet train`.",
     )
     bootstraps: int = Field(
         PAPER_BOOTSTRAPS,
@@ -110,9 +127,49 @@ class FitOptions(CatalogueOptions):
         title="P-value",
         description="An exposure is zeroed if more than this share of replicates fall short.",
     )
-    seed: int = Field(
-        1, ge=0, lt=2**53, title="Seed", description="The same seed gives the same numbers."
+    seed: Seed = 1
+
+
+class GenerateOptions(Options):
+    count: int = Field(
+        100, ge=1, le=limits.GENERATED, title="Tumours", description="How many to simulate."
     )
+    organ: Text | None = Field(
+        None, title="Organ", description="Only this organ's. By default, a mix like PCAWG's."
+    )
+    mutations: int | None = Field(
+        None,
+        ge=1,
+        le=limits.MUTATIONS,
+        title="Mutations",
+        description="In every tumour. By default each gets a number that suits its signatures.",
+    )
+    assay: Literal["genome", "exome"] = Field(
+        "genome", title="Assay", description="The part of GRCh37 that the mutations lie in."
+    )
+    model: Text | None = Field(
+        None,
+        title="SigNet network",
+        description="A generator.onnx of your own, from `sigatlas signet train`.",
+    )
+    seed: Seed = 1
+
+
+class TrainOptions(Options):
+    exposures: Text | None = Field(
+        None,
+        description="A table of whole genomes' exposures, in mutations, with an optional organ "
+        "column. By default the pcawg pack's.",
+    )
+    catalogues: Text | None = Field(
+        None, description="Those samples' real catalogues, which teach it how real spectra differ."
+    )
+    signatures: Text = Field("cosmic-3.1", description="A set's id, or a file of your own.")
+    steps: int = Field(8_000, ge=10, le=10**7, description="Each of 1,024 simulated samples.")
+    minutes: float = Field(
+        45, gt=0, le=10**5, description="On a slow machine, fewer steps are taken, to end by then."
+    )
+    seed: Seed = 1
 
 
 class GenomeOptions(Options):
@@ -120,3 +177,7 @@ class GenomeOptions(Options):
         title="Name",
         description="With a file, the name to add it under. Without one, a build to download.",
     )
+
+
+class PackOptions(Options):
+    pack: Text = Field(title="Pack", description="The data pack to install, such as pcawg.")

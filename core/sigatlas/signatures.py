@@ -74,8 +74,10 @@ class SignatureSet:
     def of_organ(self, organ: str) -> Self:
         return self._take([row for row, each in enumerate(self.members) if each.organ == organ])
 
-    def rescaled(self, factors: Floats) -> Self:
+    def rescaled(self, factors: Floats | None) -> Self:
         """The same processes where each channel has `factors` times as many sites to act on."""
+        if factors is None:
+            return self
         profiles = self.profiles * factors
         return replace(self, profiles=profiles / profiles.sum(axis=1, keepdims=True))
 
@@ -94,7 +96,7 @@ class SignatureSet:
         return json.dumps(fields).encode()
 
     @classmethod
-    def from_json(cls, text: bytes) -> Self:
+    def from_json(cls, text: bytes | str) -> Self:
         info, type_id, members, profiles = json.loads(text)
         members = [Signature(**member) for member in members]
         return cls(SetInfo(**info), CLASSES[type_id], members, np.array(profiles))

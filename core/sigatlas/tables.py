@@ -27,6 +27,10 @@ def _unquoted(table: pl.DataFrame, *, header: bool) -> bytes:
     return out.getvalue()
 
 
+def rounded(values: NDArray[np.float64], digits: int = 4) -> NDArray[np.float64]:
+    return np.round(values, digits) + 0.0  # The sum turns -0.0 into 0.0.
+
+
 def frame_tsv(table: pl.DataFrame) -> bytes:
     """A table whose column names are ours, and whose text may be users'."""
     return _unquoted(table.with_columns(_as_text(pl.col(pl.String)).name.keep()), header=True)
@@ -41,7 +45,8 @@ def matrix_tsv(
     height = max(1, 1_000_000 // len(columns))
     for start in range(0, len(rows), height):
         block = values[start : start + height]
-        body = pl.Series(block.ravel()).cast(pl.String).reshape(block.shape).arr.join("\t")
+        cells = pl.Series(block.ravel(), nan_to_null=True).cast(pl.String).fill_null("")
+        body = cells.reshape(block.shape).arr.join("\t")
         lines = pl.DataFrame({"label": labels[start : start + height], "body": body})
         parts.append(_unquoted(lines, header=False))
     return b"".join(parts)

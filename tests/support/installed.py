@@ -33,3 +33,7 @@ with tempfile.TemporaryDirectory() as scratch:
     ]
     subprocess.run([*program, *line], cwd=folder, env=environment(settings), check=True)
     assert {path.name: path.read_bytes() for path in (folder / "out").iterdir()} == files
+    made = ["signet", "generate", "--count", "3", "--out", "made"]
+    for line in (made, ["fit", "made/catalogue.sbs96.tsv", "--method", "signet", "--out", "out"]):
+        subprocess.run([*program, *line], cwd=folder, env=environment(settings), check=True)
+    assert (folder / "out/presence.tsv").exists()

@@ -1,8 +1,7 @@
 """The Signal paper's bootstrap fit (Degasperi et al. 2020, Methods and Fig. 5)."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 import polars as pl
@@ -10,6 +9,7 @@ import polars as pl
 from sigatlas.catalogue import Catalogue
 from sigatlas.files import Progress, no_progress
 from sigatlas.fitting import diagnostics
+from sigatlas.fitting.fit import Fit
 from sigatlas.fitting.kl import Solution, solve
 from sigatlas.fitting.resampling import resample
 from sigatlas.kernels import Bools, Floats, Ints
@@ -25,53 +25,26 @@ _QUANTILES = np.array([0.025, 0.5, 0.975])
 
 
 @dataclass(frozen=True)
-class BootstrapFit:
-    """Arrays are (samples, signatures), in mutations, unless they say otherwise."""
+class BootstrapFit(Fit):
+    """An exposure is the median of its replicates, or 0 if it failed the threshold test.
 
-    catalogue: Catalogue
-    signatures: SignatureSet
+    The interval is their central 95%. It covers sampling noise, and not the error of fitting a
+    set that lacks one of the tumour's processes.
+    """
+
     correlated: pl.DataFrame
     """`sample`, `signature_a`, `signature_b` and `correlation`, for the notable pairs."""
-    exposures: Floats
-    """The median of the replicates, or 0 where the signature failed the threshold test."""
     unfiltered: Floats
     """The optimum for the catalogue itself."""
-    lower: Floats
     median: Floats
-    upper: Floats
-    """With `lower`, the central 95% of replicates. It covers sampling noise, and not the error
-    of fitting a set that lacks one of the tumour's processes."""
     p_values: Floats
     """The share of replicates at or under the threshold."""
     gap: Floats
     """(samples,) how far `unfiltered` can be from the lowest divergence, in nats."""
 
     @cached_property
-    def unassigned(self) -> Floats:
-        """(samples,). Medians need not add up, so this stops at 0."""
-        return np.asarray(np.maximum(self.catalogue.totals - self.exposures.sum(axis=1), 0))
-
-    @property
-    def unassigned_share(self) -> float:
-        """Of all the cohort's mutations."""
-        return float(self.unassigned.sum() / max(self.catalogue.totals.sum(), 1))
-
-    @cached_property
-    def model(self) -> Floats:
-        """(samples, channels): the catalogue that `exposures` reconstruct."""
-        return self.reconstruct(self.exposures)
-
-    @cached_property
     def unfiltered_model(self) -> Floats:
         return self.reconstruct(self.unfiltered)
-
-    def reconstruct(self, exposures: Floats) -> Floats:
-        # Unlike a BLAS product, this sums a row alike whatever the size of the cohort.
-        return np.asarray(np.einsum("sk,kc->sc", exposures, self.signatures.profiles))
-
-    @cached_property
-    def cosine(self) -> Floats:
-        return diagnostics.cosine(self.catalogue.counts, self.model)
 
     @cached_property
     def unfiltered_cosine(self) -> Floats:
@@ -80,33 +53,7 @@ class BootstrapFit:
     @cached_property
     def fits_poorly(self) -> Bools:
         """(samples,): even the best mix of these signatures is far from the catalogue."""
-        enough = self.catalogue.totals >= diagnostics.POOR_FROM_MUTATIONS
-        return enough & ~(self.unfiltered_cosine >= diagnostics.POOR_COSINE)
-
-    @cached_property
-    def error(self) -> Floats:
-        return diagnostics.normalised_error(self.catalogue.counts, self.model)
-
-    @cached_property
-    def outlier_p_values(self) -> Floats:
-        return diagnostics.outlier_p_values(self.error)
-
-    @cached_property
-    def is_outlier(self) -> Bools:
-        return self.outlier_p_values < diagnostics.OUTLIER_P_VALUE
-
-    def to_frame(self) -> pl.DataFrame:
-        return pl.DataFrame({field.name: getattr(self, field.name) for field in fields(self)[3:]})
-
-    @classmethod
-    def from_frame(
-        cls,
-        catalogue: Catalogue,
-        signatures: SignatureSet,
-        pairs: pl.DataFrame,
-        frame: pl.DataFrame,
-    ) -> Self:
-        return cls(catalogue, signatures, pairs, **{each.name: each.to_numpy() for each in frame})
+        return diagnostics.is_poor(self.catalogue.totals, self.unfiltered_cosine)
 
 
 def fit_replicates(counts: Ints, signatures: SignatureSet, options: FitOptions) -> Solution:
@@ -164,14 +111,6 @@ def fit_bootstrap(
     lower, median, upper = quantiles
     exposures = np.where(p_values > options.p_value, 0.0, median)
     return BootstrapFit(
-        catalogue,
-        signatures,
-        correlated,
-        exposures,
-        unfiltered,
-        lower,
-        median,
-        upper,
-        p_values,
-        gap,
-    )
+        catalogue, signatures, exposures, lower, upper,
+        correlated, unfiltered, median, p_values, gap,
+    )  # fmt: skip

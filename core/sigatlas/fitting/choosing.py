@@ -1,13 +1,17 @@
 """From a user's options to the signatures that are fitted."""
 
+import numpy as np
+
 from sigatlas.channels import SBS96
 from sigatlas.errors import InputError, OptionError
 from sigatlas.files import InputFile
+from sigatlas.kernels import Floats
 from sigatlas.names import split
 from sigatlas.options import FitOptions
 from sigatlas.reading.matrix_values import read_signatures
 from sigatlas.reference.builds import Build
 from sigatlas.reference.bundled import abundances, find_organ
+from sigatlas.reference.territory import NO_SITES, Territory
 from sigatlas.signatures import SignatureSet, SignatureSource, load_set
 
 ORGAN_SET = "signal-2020"
@@ -44,27 +48,39 @@ def choose_signatures(
     return chosen, notes
 
 
-def adapt_signatures(
-    signatures: SignatureSet, build: Build | None, assay: str
-) -> tuple[SignatureSet, list[str]]:
-    """Rescale to the trinucleotide content of what was sequenced, and say what was done.
+def rescaling(
+    signatures: SignatureSet, build: Build | None, assay: str | Territory
+) -> tuple[Floats | None, list[str]]:
+    """Each channel's sites in what was sequenced, over its sites in the signatures' own genome.
 
-    A user's own signatures are taken to describe whole genomes of the samples' build.
+    None means that the two are alike. The notes say what was assumed. A user's own signatures
+    are taken to describe whole genomes of the samples' build.
     """
     notes = []
     if build and build.species != "human" and signatures.info.genome:
         notes.append(f"{signatures.info.id} describes human tumours. These are {build.species}.")
     if signatures.type is not SBS96:
         if assay != "genome":
-            notes.append(f"{signatures.type} signatures are not rescaled to the {assay}.")
-        return signatures, notes
-    unknown = "GRCh38" if assay == "exome" else signatures.info.genome
+            notes.append(f"{signatures.type} signatures are not rescaled to the assay.")
+        return None, notes
+    unknown = signatures.info.genome if assay == "genome" else "GRCh38"
     target = build.abundances if build else unknown
     origin = signatures.info.genome or target
     if not target or not origin or (origin, "genome") == (target, assay):
-        return signatures, notes
-    stand_in = f", which stands in for {build.name}'s" if build and build.name != target else ""
-    notes.append(
-        f"Signatures were rescaled to the trinucleotide content of the {target} {assay}{stand_in}."
-    )
-    return signatures.rescaled(abundances(target, assay) / abundances(origin, "genome")), notes
+        return None, notes
+    if isinstance(assay, Territory):
+        sites = np.maximum(assay.abundances, NO_SITES)
+        words = f"{assay.name} ({assay.bases:,} bases)"
+    else:
+        sites, words = abundances(target, assay), f"the {target} {assay}"
+        words += f", which stands in for {build.name}'s" if build and build.name != target else ""
+    notes.append(f"Signatures were rescaled to the trinucleotide content of {words}.")
+    return sites / abundances(origin, "genome"), notes
+
+
+def adapt_signatures(
+    signatures: SignatureSet, build: Build | None, assay: str | Territory
+) -> tuple[SignatureSet, list[str]]:
+    """Rescale to the trinucleotide content of what was sequenced, and say what was done."""
+    factors, notes = rescaling(signatures, build, assay)
+    return signatures.rescaled(factors), notes

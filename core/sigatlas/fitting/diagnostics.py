@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sigatlas.kernels import Floats, Ints
+from sigatlas.kernels import Bools, Floats, Ints
 
 OUTLIER_P_VALUE = 0.01
 """Signal paper, Fig. 5h."""
@@ -22,6 +22,10 @@ def _ratio(top: Floats, bottom: Floats | Ints) -> Floats:
 def cosine(a: Floats | Ints, b: Floats) -> Floats:
     norms = np.linalg.norm(a, axis=-1) * np.linalg.norm(b, axis=-1)
     return _ratio(np.asarray((a * b).sum(axis=-1)), norms)
+
+
+def is_poor(totals: Ints, cosines: Floats) -> Bools:
+    return np.asarray((totals >= POOR_FROM_MUTATIONS) & ~(cosines >= POOR_COSINE))
 
 
 def normalised_error(counts: Ints, model: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """BED files: a contig, a start counted from 0, and an end that is not included."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,8 +17,9 @@ from sigatlas.reference.builds import contig_key
 from sigatlas.tables import encode
 
 # R writes 100000 as 1e+05, exactly. A spreadsheet's 1.23E+08 has lost digits, and is refused.
-_POSITION = r"(\d{1,10}(?:\.0+)?|\d(?:\.\d+)?e\+0\d)"
-_SEPARATORS = (r"\s+", r"\s*,\s*", r"\s*;\s*")
+_POSITION = r"[0-9]{1,10}(?:\.0+)?|[0-9](?:\.[0-9]+)?e\+0[0-9]"
+_SEPARATORS = {"\t": r" *\t[ \t]*", ";": " *; *", ",": " *, *", " ": r"[ \t]+"}
+_IS_DATA = r"(?i)^((chr)?(\d{1,2}|[xy])[\t,;]|chr\d|[^\s,;]+[\s,;:]+-?\d)"
 _IGNORED = r"^(#|track\b|browser\b|[\s,;]*$)"
 _MOST_TITLES = 10
 _CONTIG_BITS = 40
@@ -59,17 +61,14 @@ def _intervals(file: InputFile) -> pl.DataFrame:
     line = pl.col("text").str.replace_all('"', "", literal=True).str.strip_chars()
     table = pl.DataFrame({"text": text.splitlines()}, {"text": pl.String})
     table = table.select(line).with_row_index("line", 1).filter(~line.str.contains(_IGNORED))
-    # One separator serves a whole file, so that 1,234,567 between tabs is never three cells.
-    patterns = [rf"^([^\s,;]+){s}{_POSITION}{s}{_POSITION}(?:{s}|$)" for s in _SEPARATORS]
-    top = table["text"].head(_MOST_TITLES + 1)
-    pattern = max(patterns, key=lambda each: top.str.contains(each).sum())
-    cells = pl.col("text").str.extract_groups(pattern)
-    table = table.with_columns(cells.struct.rename_fields(["contig", "start", "end"]).alias("all"))
-    table = table.unnest("all").with_columns(pl.col("start", "end").cast(pl.Float64).cast(pl.Int64))
-
-    has_number = pl.col("text").str.contains(r"^[^\s,;]+[\s,;:]+-?\d")
-    is_title = (has_number.cum_sum() == 0) & (pl.int_range(pl.len()) < _MOST_TITLES)
+    is_title = (line.str.contains(_IS_DATA).cum_sum() == 0) & (pl.row_index() < _MOST_TITLES)
     table = table.filter(~is_title)
+    # One separator serves a whole file, so that 1,234,567 between tabs is never three cells.
+    mark = re.search(r"\t|[;,]| (?![ \t;,])", "".join(table["text"].head(1)))
+    gap = _SEPARATORS[mark[0] if mark else "\t"]
+    pattern = rf"^(?<contig>[^\s,;]+){gap}(?<start>{_POSITION}){gap}(?<end>{_POSITION})(?:{gap}|$)"
+    table = table.with_columns(cells=pl.col("text").str.extract_groups(pattern)).unnest("cells")
+    table = table.with_columns(pl.col("start", "end").cast(pl.Float64).cast(pl.Int64))
     for faulty, problem in (
         (pl.col("start").is_null(), "a BED line starts with a contig, a start and an end"),
         (pl.col("end") < pl.col("start"), "this region ends before it starts"),

@@ -20,7 +20,7 @@ from sigatlas.tables import FORMULA_START
 
 _TOTAL = re.compile(r"(grand|row|col|column)?(total|sum)s?(mutations|counts?|snvs)?|all")
 # Headings, as `loose` writes them.
-_SAMPLE_HEADING = re.compile(r"(tumou?r)?samples?(id|names?|barcode)?")
+SAMPLE_HEADING = re.compile(r"(tumou?r)?samples?(id|names?|barcode)?")
 _NAME_HEADING = re.compile(r"(signature|specimen|tumou?r|patient|donor|case)s?(id|name)?|id|name")
 _CORNER = re.compile(r"(somatic)?(mut|mutation|substitution)?(type|channel|context|sample(id)?)s?")
 _INDEX_HEADING = re.compile(r"|unnamed\d+|x|index|order|row|\d")
@@ -254,7 +254,7 @@ def _channels_across(grid: Grid, header: list[str], separator: str) -> Matrix:
 def _name_column(grid: Grid, header: list[str], candidates: list[int]) -> int | None:
     """The column headed like names, or else the one that best tells the rows apart."""
     for index in candidates:
-        if _SAMPLE_HEADING.fullmatch(loose(header[index])):
+        if SAMPLE_HEADING.fullmatch(loose(header[index])):
             return index
 
     def fitness(index: int) -> tuple[bool, bool, int, bool]:

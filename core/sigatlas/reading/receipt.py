@@ -30,6 +30,7 @@ class Outcome(IntEnum):
     doublet = 13
     multi_base = 14
     unknown_context = 15
+    outside_regions = 16
 
 
 _MEANINGS = {
@@ -49,6 +50,7 @@ _MEANINGS = {
     Outcome.doublet: "Part of a doublet substitution",
     Outcome.multi_base: "Part of a substitution of three or more bases",
     Outcome.unknown_context: "Next to an unknown base",
+    Outcome.outside_regions: "Outside the regions of the assay's BED file",
 }
 
 
@@ -78,13 +80,12 @@ class FileReceipt:
     error: str | None = None
     """Why the file was refused."""
 
-    @property
-    def share_off_genome(self) -> float:
-        """Of the variants that might have counted, those that did not fit the genome."""
-        lost = (Outcome.outside_genome.name, Outcome.ref_mismatch.name)
-        off = sum(tally[3] for tally in self.tallies if tally[1] in lost)
+    def share_lost(self, *outcomes: Outcome) -> float:
+        """Of the variants that might have counted, those that had one of `outcomes`."""
+        names = {outcome.name for outcome in outcomes}
+        lost = sum(tally[3] for tally in self.tallies if tally[1] in names)
         counted = sum(tally[3] for tally in self.tallies if tally[1] == Outcome.counted.name)
-        return off / max(off + counted, 1)
+        return lost / max(lost + counted, 1)
 
 
 def receipt_table(receipts: list[FileReceipt]) -> pl.DataFrame:
