@@ -8,6 +8,7 @@ from sigatlas.classifying.substitutions import count_sbs96
 from sigatlas.errors import InputError, listed
 from sigatlas.files import InputFile, Progress, no_progress
 from sigatlas.options import CatalogueOptions
+from sigatlas.reading.bed import Regions
 from sigatlas.reading.grid import SEPARATORS
 from sigatlas.reading.matrix import Matrix, NoMatrixError, read_matrix
 from sigatlas.reading.matrix_values import as_catalogue
@@ -24,9 +25,13 @@ def read_catalogue(
     options: CatalogueOptions,
     genomes: Genomes,
     *,
+    regions: Regions | None = None,
     progress: Progress = no_progress,
 ) -> tuple[Catalogue, FileReceipt]:
-    """Read a VCF or a catalogue matrix. The format is told from the content, never the name."""
+    """Read a VCF or a catalogue matrix. The format is told from the content, never the name.
+
+    With `regions`, a VCF's variants outside them are left out.
+    """
     rest = line_blocks(file, progress=progress)
     first = next(rest, b"")
     if not first or first.isspace():
@@ -46,7 +51,7 @@ def read_catalogue(
         raise InputError(file.name, problem)
     variants = read_vcf(file.name, blocks, options)
     placement = place(variants, genomes, options.genome, progress=progress)
-    catalogue = count_sbs96(variants, placement)
+    catalogue = count_sbs96(variants, placement, regions)
     return catalogue, FileReceipt(
         file.name,
         "vcf",

@@ -195,5 +195,7 @@ def test_signatures_are_served_from_the_database(client):
 def test_the_schema_has_every_option(client):
     body = client.get("/openapi.json").json()["paths"][f"{API}/analyses"]["post"]["requestBody"]
     properties = body["content"]["multipart/form-data"]["schema"]["properties"]
-    assert properties.keys() == {"files", "kind", "name", *FIT.options.model_fields}
+    others = {"count", "mutations", "pack"}
+    assert properties.keys() == {"files", "kind", "name", *FIT.options.model_fields, *others}
+    assert not any("default" in properties[name] for name in others)
     assert properties["bootstraps"]["default"] == 100

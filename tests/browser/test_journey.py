@@ -151,3 +151,23 @@ def test_the_api_docs_work_offline(page):
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text("Biliary")
+
+
+def test_simulate_tumours_and_refit_them_with_signet(page):
+    page.goto("/generate")
+    page.get_by_label("Tumours").fill("1")
+    page.get_by_label("Organ").select_option("Skin")
+    page.get_by_label("Mutations").fill("80")
+    page.get_by_role("button", name="Simulate").click()
+    expect(page.locator("#answer")).to_contain_text("1 simulated genome has 80 mutations")
+    assert drawn(page) == ["exposures", "catalogue"]
+    link = page.get_by_role("link", name="catalogue.sbs96.tsv").get_attribute("href")
+    catalogue = page.request.get(link).text()
+
+    page.goto("/analyse")
+    drop(page, "made.tsv", catalogue)
+    page.get_by_label("Method").select_option("signet")
+    page.get_by_role("button", name="Fit signatures").click()
+    expect(page.locator("#answer")).to_contain_text(re.compile(r"Of 80 .* from\s+SBS", re.S))
+    expect(page.locator("#familiarity")).to_contain_text("is like the tumours")
+    assert drawn(page) == ["exposures", "catalogue", "model", "residual", "presence"]

@@ -7,31 +7,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sigatlas.analysis import catalogue, fit, local
-from sigatlas.analysis.detail import SampleDetail
-from sigatlas.analysis.kinds import CATALOGUE, FIT
-from sigatlas.analysis.steps import Job
+from sigatlas.analysis import catalogue
+from sigatlas.analysis.kinds import CATALOGUE
+from sigatlas.analysis.methods.bootstrap import BootstrapDetail
 from sigatlas.catalogue import Catalogue
 from sigatlas.channels import CLASSES, SBS96
 from sigatlas.errors import SigAtlasError
-from sigatlas.figures import cohort, profiles, sample
+from sigatlas.figures import cohort, profiles, replicates, sample
 from sigatlas.fitting.bootstrap import fit_bootstrap
 from sigatlas.names import distinct
 from sigatlas.options import FitOptions
-from sigatlas.reference.bundled import Bundled
 from tests.support import simulated
 from tests.support.simulated import file, record, table, vcf
 
 TUMOUR = vcf([record(position) for position in range(20, 2_000, 10)])
 COHORT = simulated.catalogue_text(simulated.tumours(12))
-
-
-@pytest.fixture
-def run(genomes):
-    def run(*files, kind=FIT, **options):
-        return local.run(kind, Job(kind.options.parse(options), files, genomes, Bundled()))
-
-    return run
 
 
 def test_the_tables_agree_with_each_other(run):
@@ -57,12 +47,13 @@ def test_a_mixed_signature_is_shared_between_its_references(run):
     assert converted.row(0)[1:] == pytest.approx((2_400, 600, 0), abs=150)
 
 
-def test_chunks_change_no_byte(run, monkeypatch):
+@pytest.mark.parametrize("method", ["bootstrap", "signet"])
+def test_chunks_change_no_byte(run, monkeypatch, method):
     files = [file(COHORT, "a.tsv"), file(TUMOUR, "b.vcf"), file(TUMOUR, "c.vcf")]
-    whole = run(*files, genome="toy")
-    monkeypatch.setattr(fit, "_CHUNK_WORK", 30_000)
+    whole = run(*files, genome="toy", method=method)
+    monkeypatch.setattr(f"sigatlas.analysis.methods.{method}.per_second", lambda *_: 3)
     monkeypatch.setattr(catalogue, "_CHUNK_COST", 1)
-    assert run(*files, genome="toy") == whole
+    assert run(*files, genome="toy", method=method) == whole
 
 
 def test_one_bad_file_is_named_and_the_rest_run(run):
@@ -134,20 +125,21 @@ def test_a_germline_spectrum_is_flagged():
 def test_figures_are_valid_plotly_and_keep_names_as_text():
     names = ["<b>bold</b>", *map(str, range(9))]
     result = fit_bootstrap(Catalogue(SBS96, names, simulated.tumours(10)), simulated.signatures())
-    detail = SampleDetail(result, FitOptions(), 0)
+    detail = BootstrapDetail(result, FitOptions(), 0)
     assert np.median(detail.replicates, axis=0) == pytest.approx(result.median[0])
     figures = [
         *(
             draw(detail)
             for draw in (
                 sample.exposures,
-                sample.distributions,
-                sample.correlations,
+                replicates.distributions,
+                replicates.correlations,
                 sample.conversion,
             )
         ),
         *sample.spectra(detail),
-        *(figure for _, figure in sample.trade_offs(detail)),
+        sample.presence(detail, [0, 1], 1 - result.p_values[0], 0.45),
+        *(figure for _, figure in replicates.trade_offs(detail)),
         *(profiles.profile(each, np.ones(len(each.labels))) for each in CLASSES.values()),
         cohort.errors(result),
         cohort.exposures(result),

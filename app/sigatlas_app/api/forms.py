@@ -48,7 +48,7 @@ async def _form(request: Request) -> AsyncIterator[Form]:
         return message
 
     watched = Request(request.scope, receive)
-    async with watched.form(max_files=limits.FILES + 1, max_fields=100) as parts:
+    async with watched.form(max_files=limits.FILES + 10, max_fields=100) as parts:
         # The parser drops an unfinished last file without a word.
         if content_type.startswith("multipart/") and ending and not ending.rstrip().endswith(b"--"):
             raise HTTPException(400, "the upload was cut short")
@@ -89,6 +89,9 @@ def schema(*, with_files: bool) -> dict[str, Any]:
             # A form has no null: a field is simply left out.
             plain = spec.pop("anyOf", [{}])[0] | {k: v for k, v in spec.items() if v is not None}
             plain.pop("pattern", None)
+            if kind is not FIT:  # Swagger UI sends every default, which a fit would refuse.
+                default = f" The default is {plain.pop('default')}." if "default" in plain else ""
+                plain["description"] = f"For `{kind.name}`. {plain['description']}{default}"
             properties.setdefault(name, plain | ({"example": ""} if "default" not in plain else {}))
     body = {"type": "object", "properties": properties}
     return {"requestBody": {"content": {"multipart/form-data": {"schema": body}}}}

@@ -1,4 +1,4 @@
-"""The routes for signatures, organs and genomes."""
+"""The routes for signatures, organs, genomes and packs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +11,7 @@ from sigatlas.channels import CLASSES, ClassId
 from sigatlas.errors import OptionError
 from sigatlas.reference.bundled import Organ, find_organ, organs
 from sigatlas.reference.genomes import Availability
+from sigatlas.reference.packs import known_packs
 from sigatlas.signatures import SetInfo, SignatureSet, find_set, load_set
 from sigatlas_app.api.shapes import TSV, Page, attachment
 from sigatlas_app.dependencies import TheStore
@@ -114,3 +115,25 @@ def list_organs() -> Page[Organ]:
 def list_genomes(store: TheStore) -> Page[Availability]:
     """The standard builds and the added genomes. The operator installs one with `kind=genome`."""
     return Page.whole(store.genomes().available())
+
+
+class PackInfo(BaseModel):
+    name: str
+    title: str
+    contents: str
+    citation: str
+    licence: str
+    size: int = Field(description="In bytes.")
+    installed: bool
+
+
+@router.get("/packs")
+def list_packs(store: TheStore) -> Page[PackInfo]:
+    """The data packs. The operator installs one with `kind=pack`."""
+    packs = store.settings.packs()
+    return Page.whole(
+        [
+            PackInfo(**vars(pack), size=pack.size, installed=packs.is_installed(pack))
+            for pack in known_packs()
+        ]
+    )

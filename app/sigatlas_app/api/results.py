@@ -9,6 +9,8 @@ from pydantic import BaseModel
 
 from sigatlas.analysis.detail import SampleReport
 from sigatlas.analysis.kinds import FIT
+from sigatlas.analysis.methods.bootstrap import BootstrapReport
+from sigatlas.analysis.methods.signet import SignetReport
 from sigatlas_app.api.shapes import TSV, Page, attachment
 from sigatlas_app.dependencies import Linked, Owned, TheStore
 from sigatlas_app.store import analyses
@@ -42,9 +44,9 @@ def get_result_file(store: TheStore, analysis: Linked, name: str) -> StreamingRe
     return _download(store.files.open(analysis.results[name]), name, media_type)
 
 
-@router.get("/samples/{sample:path}")
+@router.get("/samples/{sample:path}", response_model=BootstrapReport | SignetReport)
 def get_sample(store: TheStore, analysis: Linked, sample: str) -> SampleReport:
-    """One sample's fit, with its replicates and all the correlations between its exposures."""
+    """One sample's fit. A bootstrap's has its replicates, and all their correlations."""
     _require_done(analysis)
     if analysis.kind == FIT.name:
         result = load_result(store, analysis)

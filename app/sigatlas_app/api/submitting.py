@@ -38,10 +38,13 @@ class _Submitter:
 
     def submit(self, fields: dict[str, Any], files: list[InputFile]) -> Accepted:
         kind = find_kind(fields.pop("kind", None) or FIT.name)
-        if kind.for_operator and not self.access.is_operator(self.request):
+        if kind.operator_page and not self.access.is_operator(self.request):
             raise HTTPException(403, "only the server's operator may do that")
         name = fields.pop("name", None)
         roles = [file.role for file in files]
+        # A network is a program, and the workers would run it.
+        if "model" in roles and not self.access.is_operator(self.request):
+            raise HTTPException(403, "only the server's operator may upload a network")
         for file in (file for file in files if file.role != DATA):
             if file.role not in kind.file_options:
                 raise OptionError(f"{file.role} takes no file. Upload those to analyse as {DATA}")
@@ -63,7 +66,7 @@ Submitter = Annotated[_Submitter, Depends()]
 
 @router.post("/analyses", status_code=202, openapi_extra=forms.schema(with_files=True))
 def create_analysis(submitter: Submitter, form: TheForm) -> Accepted:
-    """Upload files and start an analysis. To fit your own signatures, upload `signatures`."""
+    """Upload files and start an analysis. `signatures` and `assay` also take a file."""
     return submitter.submit(form.fields, form.files)
 
 

@@ -5,9 +5,9 @@ import sys
 
 import typer
 
-from sigatlas.analysis.kinds import KINDS
+from sigatlas.analysis.kinds import CATALOGUE, FIT
 from sigatlas.errors import SigAtlasError
-from sigatlas_app.cli import analyses, genomes, servers
+from sigatlas_app.cli import analyses, genomes, packs, servers, signet
 
 app = typer.Typer(
     help="Mutational signatures in cancer: fit them to tumours, or serve the site.",
@@ -16,12 +16,13 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for _kind in KINDS.values():
-    if not _kind.for_operator:
-        app.command(_kind.name, help=_kind.summary)(analyses.command(_kind))
+for _kind in (FIT, CATALOGUE):
+    app.command(_kind.name, help=_kind.summary)(analyses.command(_kind))
 for _command in (servers.serve, servers.migrate, servers.web, servers.worker):
     app.command()(_command)
+app.add_typer(signet.app, name="signet")
 app.add_typer(genomes.app, name="genome")
+app.add_typer(packs.app, name="data")
 
 
 def _show_version(asked: bool) -> None:

@@ -14,12 +14,21 @@ import typer
 from sigatlas.analysis.kinds import KINDS, Kind
 from sigatlas.errors import OptionError
 from sigatlas.files import InputFile
+from sigatlas.options import ASSAYS, Options
 from sigatlas_app.cli.progress import progress_bar
 
 
 def command(kind: Kind) -> Callable[..., None]:
-    def run(files: list[Path], out: Path, **values: Any) -> None:
-        _run(kind, files, out, values)
+    def run(out: Path, files: list[Path] | None = None, **values: Any) -> None:
+        _run(kind, files or [], out, values)
+
+    return with_flags(run, kind.options, reads_files=kind.reads_files)
+
+
+def with_flags(
+    run: Callable[..., None], options: type[Options], *, reads_files: bool
+) -> Callable[..., None]:
+    """Give `run` the signature from which Typer makes `--out` and a flag for each option."""
 
     def parameter(name: str, annotation: Any, **default: Any) -> inspect.Parameter:
         return inspect.Parameter(
@@ -28,11 +37,9 @@ def command(kind: Kind) -> Callable[..., None]:
 
     about_files = typer.Argument(help="VCFs or catalogues, plain or gzipped.")
     about_out = typer.Option(help="The folder for the result files.", metavar="DIR")
-    parameters = [
-        parameter("files", Annotated[list[Path], about_files]),
-        parameter("out", Annotated[Path, about_out]),
-    ]
-    for name, field in kind.options.model_fields.items():
+    parameters = [parameter("files", Annotated[list[Path], about_files])] if reads_files else []
+    parameters.append(parameter("out", Annotated[Path, about_out]))
+    for name, field in options.model_fields.items():
         is_choice = get_origin(field.annotation) is Literal
         metavar = "|".join(get_args(field.annotation)) if is_choice else None
         flag = typer.Option(f"--{name.replace('_', '-')}", help=field.description, metavar=metavar)
@@ -44,11 +51,16 @@ def command(kind: Kind) -> Callable[..., None]:
     return run
 
 
-def _as_file(value: str | None) -> Path | None:
-    """The file that an option names. None means that it is a set's id or a genome's name."""
-    if value and (Path(value).is_file() or "/" in value):
+def as_file(value: str | None) -> Path | None:
+    """The file that an option names. None means that it is a set's id or another name."""
+    if value and value.lower() not in ASSAYS and (Path(value).is_file() or "/" in value):
         return Path(value)
     return None
+
+
+def check_folder(out: Path) -> None:
+    if out.exists() and not out.is_dir():
+        raise OptionError(f"--out must be a folder, and {out} is a file")
 
 
 def _run(kind: Kind, files: list[Path], out: Path, values: dict[str, Any]) -> None:
@@ -59,17 +71,16 @@ def _run(kind: Kind, files: list[Path], out: Path, values: dict[str, Any]) -> No
 
     inputs = [InputFile.at(path) for path in files]
     for name in kind.file_options:
-        if path := _as_file(values[name]):
+        if path := as_file(values[name]):
             inputs.append(InputFile.at(path, role=name))
             files, values[name] = [*files, path], inputs[-1].name
     kind.options.parse(values)
-    if out.exists() and not out.is_dir():
-        raise OptionError(f"--out must be a folder, and {out} is a file")
+    check_folder(out)
     settings = load_settings()
     genomes = settings.genomes()
     genomes.before_download = settings.make_home
     with tempfile.TemporaryDirectory() as scratch, progress_bar() as progress:
-        if path := _as_file(values["genome"]):
+        if path := as_file(values.get("genome")):
             values["genome"] = genomes.attach(path, Path(scratch), progress=progress).name
         job = Job(kind.options.parse(values), inputs, genomes, Bundled(), progress=progress)
         results = local.run(kind, job)
@@ -107,5 +118,6 @@ def _report(summary: dict[str, Any], out: Path) -> None:
     samples = f"{summary['samples']:,} sample{'s' * (summary['samples'] != 1)}"
     line = f"{summary['mutations']:,} mutations in {samples}"
     if signatures := summary.get("signatures"):
-        line += f", fitted with {len(signatures['names'])} signatures of {signatures['set']}"
+        verb = "drawn from" if summary.get("simulated") else "fitted with"
+        line += f", {verb} {len(signatures['names'])} signatures of {signatures['set']}"
     print(f"{line}. The results are in {out}")

@@ -1,4 +1,4 @@
-"""The home, API and genome pages, and those that take the access key and the operator's token."""
+"""The home, API, genome and pack pages, and those that take a key or the operator's token."""
 
 import re
 from typing import Annotated
@@ -11,6 +11,7 @@ from sigatlas.fitting.choosing import ORGAN_SET
 from sigatlas.reference.examples import EXAMPLES
 from sigatlas.signatures import load_set
 from sigatlas_app.access import KEY_COOKIE, OPERATOR_COOKIE, set_cookie
+from sigatlas_app.api.reference import list_packs
 from sigatlas_app.dependencies import TheAccess, TheStore
 from sigatlas_app.templating import render
 
@@ -64,3 +65,9 @@ def take_operator_token(request: Request, access: TheAccess, token: str = "") ->
 def genomes(request: Request, store: TheStore, access: TheAccess) -> Response:
     found = store.genomes().available()
     return render(request, "genomes.html", genomes=found, is_operator=access.is_operator(request))
+
+
+@router.get("/packs")
+def packs(request: Request, store: TheStore, access: TheAccess) -> Response:
+    found = list_packs(store).items
+    return render(request, "packs.html", packs=found, is_operator=access.is_operator(request))

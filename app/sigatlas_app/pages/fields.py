@@ -3,9 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sigatlas.analysis.kinds import Kind
+from sigatlas.analysis.kinds import GENERATE, Kind
 from sigatlas.reference.bundled import organs
 from sigatlas_app.store import Store
+
+_UPLOADS = {
+    "signatures": ("Your own signatures", "A table with labelled channels."),
+    "assay": ("Regions", "A BED file of what was sequenced. Variants outside it are left out."),
+}
 
 
 @dataclass(frozen=True)
@@ -16,7 +21,8 @@ class Field:
     value: Any
     choices: dict[str, str]
     """Each value's words, for a menu."""
-    takes_file: bool
+    upload: tuple[str, str] | None
+    """For an option that also takes a file, that input's label and help."""
 
 
 def fields(store: Store, kind: Kind, values: dict[str, Any] | None = None) -> dict[str, Field]:
@@ -27,15 +33,21 @@ def fields(store: Store, kind: Kind, values: dict[str, Any] | None = None) -> di
     menus = {
         "genome": {"": "Detect", **genomes},
         "organ": {"": "Unknown or other", **{each.name: each.title for each in organs()}},
+        "assay": {"genome": "Whole genome", "exome": "Exome"},
+        "method": {"bootstrap": "Bootstrap (Signal)", "signet": "SigNet, for few mutations"},
         "signatures": {"": "Default", **{each.id: each.title for each in store.signatures.sets()}},
     }
+    if kind is GENERATE:
+        menus["organ"][""] = "A mix of all"
     found = {}
     for name, schema in kind.options.model_json_schema()["properties"].items():
         value = (values or {}).get(name, schema.get("default"))
         choices = menus.get(name) or {choice: choice for choice in schema.get("enum", ())}
         if choices and value:
             choices.setdefault(value, value)
-        # A constant leaves nothing to choose.
-        if "const" not in schema:
-            found[name] = Field(name, schema, value, choices, name in kind.file_options)
+        # Only the operator may upload a network, and does so over REST.
+        if name != "model":
+            plain = schema | schema.get("anyOf", [{}])[0]
+            upload = _UPLOADS[name] if name in kind.file_options else None
+            found[name] = Field(name, plain, value, choices, upload)
     return found

@@ -11,7 +11,8 @@ from sigatlas.analysis.catalogue import Cohort, read_cohort
 from sigatlas.analysis.detail import SampleDetail
 from sigatlas.analysis.fit import diagnostics_table, load_fit
 from sigatlas.analysis.kinds import FIT
-from sigatlas.fitting.bootstrap import BootstrapFit
+from sigatlas.analysis.methods import Method, method_of
+from sigatlas.fitting.fit import Fit
 from sigatlas_app.store import Store, analyses
 from sigatlas_app.store.models import Analysis
 
@@ -21,13 +22,17 @@ class Result:
     summary: dict[str, Any]
     options: Any
     cohort: Cohort
-    fit: BootstrapFit | None
+    fit: Fit | None
+
+    @property
+    def method(self) -> Method:
+        return method_of(self.options)
 
     @cached_property
     def samples(self) -> pl.DataFrame:
         """A row for each sample, with its diagnostics if it was fitted."""
         if self.fit:
-            return diagnostics_table(self.fit)
+            return diagnostics_table(self.fit, self.method)
         catalogue = self.cohort.catalogue
         return pl.DataFrame(
             {
@@ -42,7 +47,7 @@ class Result:
         return samples.index(sample) if sample in samples else None
 
     def detail(self, row: int) -> SampleDetail | None:
-        return SampleDetail(self.fit, self.options, row) if self.fit else None
+        return self.method.detail(self.fit, self.options, row) if self.fit else None
 
 
 def load_result(store: Store, analysis: Analysis) -> Result:

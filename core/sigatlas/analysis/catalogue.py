@@ -20,8 +20,9 @@ from sigatlas.errors import GenomeError, InputError, OptionError, SigAtlasError,
 from sigatlas.files import DATA, InputFile
 from sigatlas.kernels import Ints
 from sigatlas.names import distinct, split
-from sigatlas.options import CatalogueOptions
-from sigatlas.reading.receipt import FileReceipt, receipt_table
+from sigatlas.options import CatalogueOptions, Options
+from sigatlas.reading.bed import read_bed
+from sigatlas.reading.receipt import FileReceipt, Outcome, receipt_table
 from sigatlas.reference.builds import Build, build_named
 from sigatlas.tables import frame_tsv, from_parquet, to_parquet
 
@@ -38,6 +39,19 @@ STATUS_WARNINGS = {
     "possibly_germline": "The spectrum looks like germline variants. Check that the calls were "
     "made against a matched normal",
 }
+_LOSSES = (
+    (
+        (Outcome.outside_genome, Outcome.ref_mismatch),
+        0.01,
+        "lie outside the genome or differ from it, and were left out",
+    ),
+    (
+        (Outcome.outside_regions,),
+        0.5,
+        "lie outside the BED file's regions, and were left out. If that was not meant, check that "
+        "both are on one build",
+    ),
+)
 
 
 def _chunks(files: list[InputFile]) -> list[list[InputFile]]:
@@ -69,13 +83,16 @@ def read(job: Job[CatalogueOptions], chunk: int) -> Output:
     mutation_class = CLASSES[job.options.type]
     counts: list[Ints] = [np.zeros((0, len(mutation_class.labels)), np.int64)]
     samples, receipts = [], []
+    regions = read_bed(bed) if (bed := job.option_file("assay")) else None
     for index, file in enumerate(files):
 
         def progress(share: float, message: str, index: int = index) -> None:
             job.progress((index + share) / len(files), message)
 
         try:
-            catalogue, receipt = read_catalogue(file, job.options, job.genomes, progress=progress)
+            catalogue, receipt = read_catalogue(
+                file, job.options, job.genomes, regions=regions, progress=progress
+            )
             samples += catalogue.samples
             counts.append(catalogue.counts)
         except InputError as error:
@@ -123,11 +140,9 @@ def read_cohort(job: Job[CatalogueOptions]) -> Cohort:
             raise OptionError(f"no file has the column {listed(unseen)}. Check its spelling")
         warnings.append(f"No file that was read has the column {listed(unseen)}.")
 
-    if ill_fitting := [receipt.name for receipt in receipts if receipt.share_off_genome > 0.01]:
-        warnings.append(
-            f"Over 1% of the variants in {listed(ill_fitting)} lie outside the genome or differ "
-            "from it, and were left out."
-        )
+    for outcomes, most, words in _LOSSES:
+        if names := [each.name for each in receipts if each.share_lost(*outcomes) > most]:
+            warnings.append(f"Over {most:.0%} of the variants in {listed(names)} {words}.")
 
     table = from_parquet(job.load("read", "catalogue.parquet"))
     _check_size(len(table))
@@ -164,25 +179,28 @@ def _builds(job: Job[CatalogueOptions], receipts: list[FileReceipt]) -> list[Bui
     return [build for name in ranked if name and (build := build_named(name))]
 
 
-def summarise(kind: str, job: Job[CatalogueOptions], cohort: Cohort) -> dict[str, Any]:
+def run_record(kind: str, job: Job[Options], catalogue: Catalogue) -> dict[str, Any]:
     """The start of `result.json`. It holds no time or path, so a rerun gives the same bytes."""
-    hidden = {"__all__": {"tallies", "samples", "columns"}}
-    inputs = RECEIPTS.dump_python(cohort.receipts, mode="json", exclude=hidden)
     return {
         "kind": kind,
-        "warnings": cohort.warnings,
+        "warnings": [],
         "notes": [],
-        "samples": len(cohort.catalogue.samples),
-        "mutations": int(cohort.catalogue.totals.sum()),
+        "samples": len(catalogue.samples),
+        "mutations": int(catalogue.totals.sum()),
         "options": job.options.model_dump(),
         "versions": {name: version(name) for name in ("sigatlas", "numpy", "numba", "polars")},
-        "inputs": inputs,
         "option_files": {
             file.role: {"name": file.name, "sha256": file.digest()}
             for file in job.inputs
             if file.role != DATA
         },
     }
+
+
+def summarise(kind: str, job: Job[CatalogueOptions], cohort: Cohort) -> dict[str, Any]:
+    hidden = {"__all__": {"tallies", "samples", "columns"}}
+    inputs = RECEIPTS.dump_python(cohort.receipts, mode="json", exclude=hidden)
+    return run_record(kind, job, cohort.catalogue) | {"warnings": cohort.warnings, "inputs": inputs}
 
 
 def results(files: dict[str, bytes], summary: dict[str, Any]) -> Output:

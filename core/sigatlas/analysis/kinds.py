@@ -6,7 +6,14 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from sigatlas.errors import OptionError, listed
-from sigatlas.options import CatalogueOptions, FitOptions, GenomeOptions, Options
+from sigatlas.options import (
+    CatalogueOptions,
+    FitOptions,
+    GenerateOptions,
+    GenomeOptions,
+    Options,
+    PackOptions,
+)
 
 if TYPE_CHECKING:
     from sigatlas.analysis.steps import Job, Output
@@ -32,7 +39,9 @@ class Kind:
     """What each result file holds, by name or pattern. They are the last stage's output."""
     file_options: tuple[str, ...] = ()
     """Options that take a file in place of a name."""
-    for_operator: bool = False
+    reads_files: bool = True
+    operator_page: str | None = None
+    """For a job that only a server's operator may start, the page that shows what it did."""
 
     @property
     def steps(self) -> ModuleType:
@@ -64,7 +73,7 @@ CATALOGUE = Kind(
 )
 FIT = Kind(
     "fit",
-    "Fit known signatures to each sample, with bootstrap intervals.",
+    "Fit known signatures to each sample, with intervals.",
     FitOptions,
     (
         _READ,
@@ -75,9 +84,11 @@ FIT = Kind(
     {
         "exposures.tsv": "Mutations from each signature, and the unassigned rest",
         "reference_exposures.tsv": "The same, converted to reference signatures",
-        "lower.tsv": "2.5% quantile of the replicates",
+        "lower.tsv": "The lower end of each 95% interval",
+        "upper.tsv": "The upper end of each 95% interval",
+        "weights.tsv": "Exposures as shares of each sample's mutations",
+        "presence.tsv": "The probability that each signature is present",
         "median.tsv": "Median of the replicates, before the threshold test",
-        "upper.tsv": "97.5% quantile of the replicates",
         "pvalues.tsv": "Share of replicates at or under the threshold",
         "unfiltered.tsv": "The optimum for the catalogue itself",
         "correlations.tsv": "Pairs of exposures that move together or trade off",
@@ -86,7 +97,23 @@ FIT = Kind(
         "signatures.tsv": "The signatures as they were fitted",
         **_CATALOGUE_FILES,
     },
-    file_options=("signatures",),
+    file_options=("signatures", "assay", "model"),
+)
+GENERATE = Kind(
+    "generate",
+    "Simulate tumours with known exposures, by SigNet's Generator.",
+    GenerateOptions,
+    (Stage("draw", "Simulating tumours", 1), Stage("report", "Writing results", 1)),
+    {
+        "catalogue.*.tsv": "Simulated mutations by channel and sample",
+        "exposures.tsv": "The mutations that were drawn from each signature",
+        "weights.tsv": "The shares that they were drawn with",
+        "samples.tsv": "Each tumour's organ and number of mutations",
+        "signatures.tsv": "The signatures that they were drawn from",
+        "result.json": "Summary, options and versions",
+    },
+    file_options=("model",),
+    reads_files=False,
 )
 GENOME = Kind(
     "genome",
@@ -94,9 +121,17 @@ GENOME = Kind(
     GenomeOptions,
     (Stage("install", "Installing the genome", 1),),
     {"result.json": "The genome's name, hash and size"},
-    for_operator=True,
+    operator_page="/genomes",
 )
-KINDS = {kind.name: kind for kind in (FIT, CATALOGUE, GENOME)}
+PACK = Kind(
+    "pack",
+    "Download a data pack.",
+    PackOptions,
+    (Stage("install", "Installing the pack", 1),),
+    {"result.json": "The pack's licence and files"},
+    operator_page="/packs",
+)
+KINDS = {kind.name: kind for kind in (FIT, CATALOGUE, GENERATE, GENOME, PACK)}
 
 
 def find_kind(name: str) -> Kind:

@@ -11,6 +11,7 @@ from typing import Generic, TypeVar
 from sigatlas.files import DATA, InputFile, Progress, no_progress
 from sigatlas.options import Options
 from sigatlas.reference.genomes import Genomes
+from sigatlas.reference.packs import Packs
 from sigatlas.signatures import SignatureSource
 
 _O = TypeVar("_O", bound=Options, covariant=True)
@@ -47,5 +48,12 @@ class Job(Generic[_O]):
     """Given a stage and a file name, that file from each of the stage's chunks, in order."""
     progress: Progress = no_progress
 
+    @property
+    def packs(self) -> Packs:
+        return Packs(self.genomes.store, self.genomes.mirror)
+
     def files(self, role: str = DATA) -> list[InputFile]:
         return [file for file in self.inputs if file.role == role]
+
+    def option_file(self, option: str) -> InputFile | None:
+        return next(iter(self.files(option)), None)

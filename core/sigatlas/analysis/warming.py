@@ -18,4 +18,6 @@ def warm(genomes: Genomes) -> None:
     genomes.store.cache.mkdir(parents=True, exist_ok=True)
     # One process compiles. The others wait, and then load its work from Numba's cache.
     with FileLock(genomes.store.cache / "compile.lock"):
-        local.run(FIT, Job(FIT.options.parse(example.options), inputs, genomes, Bundled()))
+        for method in ("bootstrap", "signet"):
+            options = FIT.options.parse(example.options | {"method": method})
+            local.run(FIT, Job(options, inputs, genomes, Bundled()))

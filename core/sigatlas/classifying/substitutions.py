@@ -8,7 +8,8 @@ import numpy as np
 
 from sigatlas.catalogue import Catalogue
 from sigatlas.channels import BASES, SBS96, UNKNOWN_BASE
-from sigatlas.kernels import Bytes, Ints, kernel
+from sigatlas.kernels import Bools, Bytes, Ints, kernel
+from sigatlas.reading.bed import Regions
 from sigatlas.reading.receipt import Outcome
 from sigatlas.reading.variants import Variants
 from sigatlas.reference.placing import Placement
@@ -26,11 +27,19 @@ def _channel_table() -> Ints:
 _CHANNELS = _channel_table()
 # Passed as an argument, as Numba's cache would keep a constant from another file after it changed.
 _LEFT_OUT = np.array(
-    [Outcome.duplicate, Outcome.doublet, Outcome.multi_base, Outcome.unknown_context]
+    [
+        Outcome.duplicate,
+        Outcome.doublet,
+        Outcome.multi_base,
+        Outcome.unknown_context,
+        Outcome.outside_regions,
+    ]
 )
 
 
-def count_sbs96(variants: Variants, placement: Placement | None) -> Catalogue:
+def count_sbs96(
+    variants: Variants, placement: Placement | None, regions: Regions | None = None
+) -> Catalogue:
     """Count the remaining variants, and give the outcome of those that are of another class."""
     counts = np.zeros((len(variants.samples), len(SBS96.labels)), np.int64)
     if placement is not None:
@@ -51,9 +60,12 @@ def count_sbs96(variants: Variants, placement: Placement | None) -> Catalogue:
         site += variants.position
         site[~variants.remaining] = -1
         order = np.argsort(site, kind="stable")
+        wanted = variants.remaining
+        if regions:
+            wanted = regions.contain(variants.contigs, variants.contig, variants.position)
         _count(
             order, site, variants.sample, variants.change, np.array(facts, np.int64),
-            placement.context, _CHANNELS, _LEFT_OUT, variants.outcome, counts,
+            placement.context, wanted, _CHANNELS, _LEFT_OUT, variants.outcome, counts,
         )  # fmt: skip
     return Catalogue(SBS96, variants.samples, counts)
 
@@ -66,13 +78,14 @@ def _count(
     change: Ints,
     facts: Ints,
     context: Bytes,
+    wanted: Bools,
     channels: Ints,
     left_out: Ints,
     outcome: Ints,
     counts: Ints,
 ) -> None:
     """`facts` has each change's number, length and first ALT base. A site of -1 is skipped."""
-    duplicate, doublet, multi_base, unknown_context = left_out
+    duplicate, doublet, multi_base, unknown_context, outside_regions = left_out
     last_site = np.full(len(facts), -1, np.int64)
     first = 0
     while first < order.size and site[order[first]] < 0:
@@ -93,6 +106,8 @@ def _count(
                 outcome[row] = doublet if end - start == 2 else multi_base
             elif channel < 0:
                 outcome[row] = unknown_context
+            elif not wanted[row]:
+                outcome[row] = outside_regions
             else:
                 counts[sample[row], channel] += 1
             last_site[number] = site[row]

@@ -7,15 +7,15 @@ import numpy as np
 
 from sigatlas.figures import style
 from sigatlas.figures.style import Figure, axis, colour, figure, name_axis, plain
-from sigatlas.fitting.bootstrap import BootstrapFit
 from sigatlas.fitting.diagnostics import OUTLIER_P_VALUE
+from sigatlas.fitting.fit import Fit
 
 MOST_BARS = 150
 MOST_POINTS = 2_000
 _MOST_LABELS = 60
 
 
-def exposures(fit: BootstrapFit) -> Figure:
+def exposures(fit: Fit, *, linked: bool = True) -> Figure:
     """Shares of mutations, for the samples that have the most."""
     totals = fit.catalogue.totals
     rows = np.argsort(-totals, kind="stable")[:MOST_BARS]
@@ -29,7 +29,7 @@ def exposures(fit: BootstrapFit) -> Figure:
             "name": plain(name),
             "y": (100 * column / np.maximum(totals[rows], 1)).round(2).tolist(),
             "marker": {"color": shade},
-            "customdata": samples,
+            "customdata": samples if linked else None,
             "hovertext": [
                 plain(f"{sample}: {count:,.0f} from {name}")
                 for sample, count in zip(samples, column, strict=True)
@@ -50,7 +50,7 @@ def exposures(fit: BootstrapFit) -> Figure:
     )
 
 
-def errors(fit: BootstrapFit) -> Figure:
+def errors(fit: Fit) -> Figure:
     """Normalised errors from the largest down. A large cohort is thinned, evenly by rank."""
     ranked = np.argsort(-fit.error, kind="stable")[: np.count_nonzero(~np.isnan(fit.error))]
     ranks = np.arange(len(ranked))[:: max(1, -(-len(ranked) // MOST_POINTS))]

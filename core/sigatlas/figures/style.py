@@ -50,6 +50,18 @@ def name_axis(names: list[str], title: str = "", **settings: Any) -> dict[str, A
     return axis(title, **{**ticks, "showgrid": False, "zeroline": False, **settings})
 
 
+def level(height: float, names: int, title: str) -> dict[str, Any]:
+    """A dashed line across a `name_axis`."""
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": title,
+        "x": [-0.5, names - 0.5],
+        "y": [height, height],
+        "line": {"color": "#2f9e44", "dash": "dash", "width": 1.5},
+    }
+
+
 def figure(traces: list[dict[str, Any]], *, height: int, **layout: Any) -> Figure:
     common = {
         "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},

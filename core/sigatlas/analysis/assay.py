@@ -1,0 +1,42 @@
+"""What a fit's `assay` option says was sequenced."""
+
+import numpy as np
+
+from sigatlas.analysis.catalogue import Cohort
+from sigatlas.analysis.steps import Job
+from sigatlas.channels import SBS96
+from sigatlas.errors import InputError, OptionError, listed
+from sigatlas.options import ASSAYS, FitOptions
+from sigatlas.reading.bed import read_bed
+from sigatlas.reference.territory import Territory, measure
+
+
+def check_assay(job: Job[FitOptions]) -> None:
+    has_regions = job.option_file("assay") is not None
+    if not has_regions and job.options.assay not in ASSAYS:
+        raise OptionError(
+            f"assay: {listed([job.options.assay])} is not genome, exome or a BED file"
+        )
+    if has_regions and job.options.type != SBS96.id:
+        raise OptionError(f"a BED file rescales sbs96 signatures only, and not {job.options.type}")
+
+
+def find_assay(job: Job[FitOptions], cohort: Cohort) -> str | Territory:
+    file = job.option_file("assay")
+    if file is None:
+        return job.options.assay
+    used = sorted({receipt.genome.name for receipt in cohort.receipts if receipt.genome})
+    if len(used) > 1:
+        problem = f"it can be on one build only, and the variants are on {listed(used)}"
+        raise InputError(file.name, f"{problem}. Analyse them apart")
+    name = job.options.genome or next(iter(used), None)
+    if name is None:
+        raise InputError(file.name, "set the genome option to the build that its regions are on")
+    genome = job.genomes.open(name, progress=job.progress)
+    territory = measure(read_bed(file), genome, progress=job.progress)
+    impossible = cohort.catalogue.counts.any(axis=0) & (territory.abundances == 0)
+    if impossible.any():
+        channels = listed([SBS96.labels[index] for index in np.flatnonzero(impossible)])
+        problem = f"its regions have no site for {channels}, and the catalogue has such mutations"
+        raise InputError(file.name, f"{problem}. Count only those inside the regions")
+    return territory

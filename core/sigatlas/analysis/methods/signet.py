@@ -1,0 +1,140 @@
+"""`--method signet`."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import version
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+from pydantic import Field
+
+from sigatlas.analysis.detail import Exposure, SampleDetail, SampleReport
+from sigatlas.analysis.steps import Job
+from sigatlas.catalogue import Catalogue
+from sigatlas.errors import OptionError, listed
+from sigatlas.fitting.diagnostics import POOR_COSINE
+from sigatlas.options import FitOptions, GenerateOptions
+from sigatlas.reference.bundled import find_organ
+from sigatlas.signatures import SignatureSet
+from sigatlas.signet.networks import Network, Role, load_network
+from sigatlas.signet.refitter import SignetFit, fit_signet
+from sigatlas.tables import from_parquet, rounded
+
+POOR_FIT = (
+    f"The model is far from the catalogue (cosine under {POOR_COSINE}), so the assay may be wrong "
+    "or the set may lack a process"
+)
+UNFAMILIAR = (
+    "Unlike the tumours that SigNet was trained on, which may mean a rare process, an artefact or "
+    "the wrong assay"
+)
+
+
+def network_of(job: Job[FitOptions | GenerateOptions], role: Role) -> Network:
+    file = job.option_file("model")
+    if job.options.model and not file:
+        raise OptionError(f"model: {listed([job.options.model])} is not a file. Give a {role}.onnx")
+    return load_network(role, file)
+
+
+def provenance(network: Network) -> dict[str, Any]:
+    return {"name": network.name, "sha256": network.sha256, "onnxruntime": version("onnxruntime")}
+
+
+def choose(job: Job[FitOptions]) -> tuple[SignatureSet, list[str]]:
+    options, network = job.options, network_of(job, "refitter")
+    own = network.signatures
+    is_other = (options.signatures or own.info.id).lower() != own.info.id.lower()
+    if options.type != own.type.id or options.subset or is_other:
+        raise OptionError(
+            f"SigNet's network fits all the {own.type.id} signatures of {own.info.id}, and no "
+            "others. Leave out the signatures, subset and type options, use the bootstrap "
+            "method, or train a network with: sigatlas signet train"
+        )
+    notes = []
+    if organ := options.organ and find_organ(options.organ).name:
+        notes.append(
+            f"The network expected the signatures of {organ} tumours."
+            if network.organ_code(organ)
+            else f"The network saw too few {organ} tumours, so the organ changed nothing."
+        )
+    if (options.threshold, options.p_value) != (FitOptions().threshold, FitOptions().p_value):
+        notes.append("SigNet has no threshold test, so the threshold and p-value changed nothing.")
+    return own, notes
+
+
+def per_second(options: FitOptions, signatures: SignatureSet) -> int:
+    return 5_000  # A sixth of the network's rate, as some samples fall back to the likelihood.
+
+
+def fit(
+    job: Job[FitOptions], catalogue: Catalogue, signatures: SignatureSet
+) -> dict[str, pl.DataFrame]:
+    network = network_of(job, "refitter")
+    stored = json.loads(job.load("gather", "factors.json")[0])
+    factors = np.array(stored) if stored else None
+    result = fit_signet(
+        catalogue, job.options, factors=factors, network=network, progress=job.progress
+    )
+    return {"fit": result.to_frame()}
+
+
+def load(job: Job[FitOptions], catalogue: Catalogue, signatures: SignatureSet) -> SignetFit:
+    arrays = from_parquet(job.load("fit", "fit.parquet"))
+    return SignetFit(catalogue, signatures, **{each.name: each.to_numpy() for each in arrays})
+
+
+def tables(fit: SignetFit) -> dict[str, bytes]:
+    unknown = fit.unassigned / fit.catalogue.totals.clip(min=1)
+    return {
+        "weights.tsv": fit.to_tsv(fit.weights, unassigned=unknown),
+        "presence.tsv": fit.to_tsv(fit.presence),
+    }
+
+
+def diagnostics(fit: SignetFit) -> dict[str, pl.Series]:
+    return {
+        "familiarity": pl.Series(rounded(fit.familiarity)),
+        "unfamiliar": pl.Series(fit.is_unfamiliar),
+        "by_likelihood": pl.Series(fit.by_likelihood),
+    }
+
+
+def warnings(fit: SignetFit) -> list[str]:
+    unfamiliar = fit.samples_where(fit.is_unfamiliar)
+    return [f"{UNFAMILIAR}: {listed(unfamiliar)}."] if unfamiliar else []
+
+
+def summary(job: Job[FitOptions]) -> dict[str, Any]:
+    return {"network": provenance(network_of(job, "refitter"))}
+
+
+class SignetExposure(Exposure):
+    presence: float | None = Field(description="The probability of a share over 1%.")
+
+
+class SignetReport(SampleReport):
+    method: Literal["signet"] = "signet"
+    familiarity: float | None
+    unfamiliar: bool
+    by_likelihood: bool
+    exposures: list[SignetExposure]
+
+
+@dataclass(frozen=True)
+class SignetDetail(SampleDetail):
+    fit: SignetFit
+
+    @cached_property
+    def report(self) -> SignetReport:
+        return SignetReport(
+            **self._report(presence=self.fit.presence),
+            familiarity=self._number(self.fit.familiarity),
+            unfamiliar=self.fit.is_unfamiliar[self.row].item(),
+            by_likelihood=self.fit.by_likelihood[self.row].item(),
+        )
+
+
+detail = SignetDetail
