@@ -8,10 +8,16 @@ from pathlib import Path
 # Before NumPy and Polars start their threads.
 os.environ |= dict.fromkeys(("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
 
-from benchmarks import fitting, interfaces, peer, reading
+from benchmarks import fitting, interfaces, peer, reading, signet
 from benchmarks.simulated import Bench
 
-PARTS = {"fitting": fitting, "reading": reading, "interfaces": interfaces}
+PARTS = {
+    "fitting": [fitting.rows],
+    "reading": [reading.rows],
+    "interfaces": [interfaces.rows],
+    "signet": [signet.accuracy, signet.intervals, signet.detector, signet.real, signet.others],
+    "signet-speed": [signet.speed],
+}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
@@ -25,9 +31,11 @@ print(
 with tempfile.TemporaryDirectory() as scratch:
     bench = Bench(Path(scratch))
     for part in arguments.parts:
-        print(f"\n## {part.capitalize()}\n")
-        for index, row in enumerate(PARTS[part].rows(bench)):
-            print(
-                "| " + " | ".join(row) + " |" + ("" if index else "\n" + "|---" * len(row) + "|"),
-                flush=True,
-            )
+        print(f"\n## {part.capitalize()}")
+        if part.startswith("signet") and not signet.SHARED.is_dir():
+            print("\nSkipped: the validation data is not in ../shared")
+            continue
+        for table in PARTS[part]:
+            for index, row in enumerate(table(bench)):
+                line = "| " + " | ".join(row) + " |"
+                print(line if index else f"\n{line}\n{'|---' * len(row)}|", flush=True)

@@ -61,17 +61,19 @@ def medians(function, repeats):
 
 
 def rows(bench):
-    yield ["Input", "Signatures", "CLI", "CLI's peak memory", "REST", "Page"]
-    breast = {"organ": "Breast"}
+    yield ["Input", "Fit", "CLI", "CLI's peak memory", "REST", "Page"]
+    breast, signet = {"organ": "Breast"}, {"method": "signet"}
     tumour, large = bench.vcf(5_000, True, True), bench.save("cohort.tsv", cohort(10_000).to_tsv())
     cases = [
         ("One tumour's VCF, 5,000 records", [tumour], breast, 9),
         ("One tumour's VCF, 5,000 records", [tumour], {}, 9),
+        ("One tumour's VCF, 5,000 records", [tumour], signet, 9),
         ("500 such VCFs", [tumour] * 500, breast, 1),
         ("5,000,000 records, sites only", [bench.vcf(5_000_000)], breast, 1),
         ("5,000,000 records, tumour and normal", [bench.vcf(5_000_000, True, True)], breast, 1),
         ("Catalogue of 10,000 samples", [large], breast, 1),
         ("Catalogue of 10,000 samples", [large], {}, 1),
+        ("Catalogue of 10,000 samples", [large], signet, 1),
     ]
     os.sync()  # Otherwise the server's first writes wait for the simulated genome's.
     with Server(bench.settings, bench.folder / "log") as server:
@@ -80,5 +82,5 @@ def rows(bench):
         for title, paths, options, repeats in cases:
             rest, page = medians(partial(through_server, server.client, paths, options), repeats)
             cli, peak = medians(partial(through_cli, bench, paths, options), repeats)
-            name = options.get("organ", "newest COSMIC")
+            name = "SigNet" if options is signet else options.get("organ", "newest COSMIC")
             yield [title, name, shown(cli), f"{peak / 1e6:,.0f} MB", shown(rest), shown(page)]
