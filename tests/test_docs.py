@@ -2,8 +2,10 @@ import re
 
 import pytest
 
-from sigatlas.analysis.kinds import FIT
+from sigatlas.analysis.kinds import FIT, GENERATE
+from sigatlas.options import GenerateOptions, TrainOptions
 from sigatlas.reading.receipt import Outcome
+from sigatlas.reference.packs import known_packs
 from sigatlas_app.settings import Settings
 
 
@@ -13,6 +15,12 @@ from sigatlas_app.settings import Settings
         ("deployment", [f"SIGATLAS_{name.upper()}" for name in Settings.model_fields]),
         ("cli", [f"--{name.replace('_', '-')}" for name in FIT.options.model_fields]),
         ("fitting", [name.replace("*", "<type>") for name in FIT.results]),
+        (
+            "signet",
+            [f"--{name}" for name in GenerateOptions.model_fields | TrainOptions.model_fields],
+        ),
+        ("signet", [name.replace("*", "<type>") for name in GENERATE.results]),
+        ("packs", [pack.name for pack in known_packs()]),
         ("inputs", [outcome.name for outcome in Outcome]),
     ],
 )
@@ -26,4 +34,4 @@ def test_the_python_example_runs(pytestconfig, monkeypatch, capsys, tmp_path):
     monkeypatch.setenv("SIGATLAS_HOME", str(tmp_path))
     text = (pytestconfig.rootpath / "docs/cli.md").read_text()
     exec(re.search(r"```python\n(.*?)```", text, re.S)[1], {})
-    assert capsys.readouterr().out == "(21, 11)\n"
+    assert capsys.readouterr().out == "(21, 11)\n(21, 72)\n"
