@@ -21,6 +21,8 @@ FAMILIAR = 0.5
 
 # The 99th percentile of chi-square with 95 degrees of freedom.
 _MOST_DEVIANCE = 130
+# On simulated random mixes, replicates alone hold 91% of the true weights. This makes it 95%.
+_WIDENING = 1.15
 _BLOCK = 2_048
 
 
@@ -110,7 +112,7 @@ def fit_likelihood(counts: Ints, signatures: SignatureSet, options: FitOptions) 
     # Absent signatures cannot fall under 0, so they draw mutations away from the present ones.
     # Replicates repeat that shift, and the truth lies as far on its other side.
     low, high = np.quantile(replicates, [0.025, 0.975], axis=0)
-    reach = np.maximum(np.abs(high - best), np.abs(best - low))
+    reach = _WIDENING * np.maximum(np.abs(high - best), np.abs(best - low))
     return Summary(
         np.where(best > CUTOFF, best, 0),
         np.where(best > CUTOFF, np.maximum(best - reach, 0), 0),
