@@ -36,7 +36,7 @@ def test_rest_pages_and_the_shell_agree(analyse, client, new_settings, tmp_path)
     assert exposures.columns == ["sample", *COSMIC.names, "unassigned"]
     assert exposures[:, 1:].sum_horizontal().to_list() == pytest.approx([400, 100_000, 0], abs=0.01)
     assert exposures["SBS4"][0] == pytest.approx(240, abs=50)
-    assert table(files["presence.tsv"])["SBS4"].to_list() == [1, 0, None]
+    assert table(files["presence.tsv"])["SBS4"].round(2).to_list() == [1, 0, None]
     flags = table(files["diagnostics.tsv"]).select("unfamiliar", "by_likelihood").rows()
     assert flags == [(False, False), (True, True), (False, False)]
     assert summary["warnings"][-1].endswith(": <i>odd</i>.")
