@@ -113,3 +113,4 @@ DBS78 = MutationClass("dbs78", "doublet substitutions", _doublets())
 ID83 = MutationClass("id83", "small insertions and deletions", _indels())
 SV32 = MutationClass("sv32", "rearrangements", _rearrangements())
 CLASSES: dict[str, MutationClass] = {each.id: each for each in (SBS96, DBS78, ID83, SV32)}
+SMALL_CLASSES: list[str] = [SBS96.id, DBS78.id, ID83.id]

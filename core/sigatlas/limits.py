@@ -11,16 +11,22 @@ MUTATIONS = 10**9
 NAME_LENGTH = 255
 
 LINE_BYTES = 32 << 20
+LINES = 30_000_000
+CALLS = 50_000_000
+"""Pairs of a variant and a sample that carries it, in one file."""
 VCF_HEADER_BYTES = 64 << 20
-VCF_LINES = 30_000_000
 VCF_SAMPLES = 20_000
 VCF_ALTS = 1_000
 """In one record."""
-VCF_CALLS = 50_000_000
-"""Pairs of a variant and a sample that carries it, in one file."""
+INDEL_BASES = 50_000
+"""An allele of this length is no small variant."""
+REARRANGEMENTS = 200_000
+"""In one sample."""
+WORKBOOK_CELLS = 20_000_000
 BED_LINES = 5_000_000
-VCF_BYTES = 32 << 30
-"""This and the next two are sizes after decompression."""
+FILE_BYTES = 32 << 30
+"""Of a file or an archive. This and the next three are sizes after decompression."""
+WORKBOOK_BYTES = 1 << 30
 MATRIX_BYTES = 256 << 20
 GENOME_BYTES = 16 << 30
 NETWORK_BYTES = 256 << 20

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 
 from sigatlas import limits
 
-_EXTENSIONS = re.compile(r"(\.(vcf|tsv|csv|txt|fa|fasta|fna|2bit))?(\.b?gz)?$", re.IGNORECASE)
+_EXTENSIONS = re.compile(
+    r"(\.(vcf|maf|bedpe|seg|tsv|csv|txt|xlsx|zip|tar|tgz|fa|fasta|fna|2bit))?(\.b?gz)?$", re.I
+)
 
 
 def loose(name: str) -> str:
@@ -21,8 +23,15 @@ def tidy(name: str) -> str:
 
 
 def stem(file_name: str) -> str:
-    """A file's name less its known extensions, so that `P1.T1.vcf.gz` gives `P1.T1`."""
-    return _EXTENSIONS.sub("", file_name, count=1) or file_name
+    """A file's name less its folders and known extensions: `a/P1.T1.vcf.gz` gives `P1.T1`."""
+    base = file_name.rpartition("/")[2]
+    return _EXTENSIONS.sub("", base, count=1) or base
+
+
+def relative(path: str) -> str:
+    """A file's name with its folders, as text. It never leads anywhere on this machine."""
+    parts = [part for part in re.split(r"[/\\]", path) if part not in ("", ".", "..")]
+    return tidy("/".join(parts)[-limits.NAME_LENGTH :])
 
 
 def distinct(names: Iterable[str]) -> list[str]:

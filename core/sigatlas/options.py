@@ -32,7 +32,7 @@ class Options(BaseModel):
         if unknown := [key for key in given if key not in cls.model_fields]:
             known = ", ".join(cls.model_fields)
             raise OptionError(f"unknown option {listed(unknown)}. The options are {known}")
-        for key in given.keys() & {"type", "method", "assay"}:
+        for key in given.keys() & {"type", "method", "assay", "strands"}:
             word = str(given[key]).strip().lower()
             if key != "assay" or word in ASSAYS:  # A file's name keeps its case.
                 given[key] = word
@@ -49,10 +49,15 @@ class CatalogueOptions(Options):
         title="Genome",
         description="The build or added genome that variants were called on. Detected if left out.",
     )
-    type: ClassId = Field(
-        "sbs96",
+    type: ClassId | None = Field(
+        None,
         title="Mutation class",
-        description="The mutation class. VCFs give sbs96; a catalogue may hold any.",
+        description="Count only this class. By default, every class that the files hold.",
+    )
+    samples: Text | None = Field(
+        None,
+        title="Sample sheet",
+        description="A table with a sample column, and any of file, organ and your own groups.",
     )
     tumour: Text | None = Field(
         None,
@@ -69,9 +74,20 @@ class CatalogueOptions(Options):
         title="Keep filtered records",
         description="Also count records whose FILTER is neither PASS nor a dot.",
     )
+    strands: Literal["standard", "brass"] | None = Field(
+        None,
+        title="BEDPE strands",
+        description="For a BEDPE with no class column. A deletion is + - in standard strands, "
+        "and + + in brass.",
+    )
 
 
 class FitOptions(CatalogueOptions):
+    type: ClassId = Field(
+        "sbs96",
+        title="Mutation class",
+        description="Substitutions, doublets, indels or rearrangements.",
+    )
     organ: Text | None = Field(
         None,
         title="Organ",

@@ -71,8 +71,8 @@ class SignatureSet:
         """The named signatures, in the set's own order."""
         return self._take(sorted({self.index(name) for name in names}))
 
-    def of_organ(self, organ: str) -> Self:
-        return self._take([row for row, each in enumerate(self.members) if each.organ == organ])
+    def of_organ(self, *organs: str) -> Self:
+        return self._take([row for row, each in enumerate(self.members) if each.organ in organs])
 
     def rescaled(self, factors: Floats | None) -> Self:
         """The same processes where each channel has `factors` times as many sites to act on."""

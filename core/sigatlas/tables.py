@@ -1,27 +1,34 @@
 """Tables: TSV for users, Parquet between the steps of an analysis, and text columns as codes."""
 
 import io
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-FORMULA_START = "[=+@-]"
+_FORMULA_START = "[=+@-]"
 """A spreadsheet runs a cell that starts so. Such a name is written behind an apostrophe."""
 
 
 def _as_text(text: pl.Expr) -> pl.Expr:
-    inert = text.str.replace(f"^({FORMULA_START})", "'$1")
+    inert = text.str.replace(f"^({_FORMULA_START})", "'$1")
     quoted = '"' + inert.str.replace_all('"', '""', literal=True) + '"'
     return pl.when(inert.str.contains('"', literal=True)).then(quoted).otherwise(inert)
 
 
-def _cells(names: Sequence[str]) -> pl.Series:
+def unescaped(name: str) -> str:
+    """A name from a table that we may have written."""
+    return re.sub(f"^'(?={_FORMULA_START})", "", name) if name[:1] == "'" else name
+
+
+def as_cells(names: Sequence[str]) -> pl.Series:
     return pl.select(_as_text(pl.lit(pl.Series(names, dtype=pl.String)))).to_series()
 
 
-def _unquoted(table: pl.DataFrame, *, header: bool) -> bytes:
+def plain_tsv(table: pl.DataFrame, *, header: bool = True) -> bytes:
+    """A table whose text is ours, or has been through `as_cells`."""
     out = io.BytesIO()
     table.write_csv(out, separator="\t", quote_style="never", include_header=header)
     return out.getvalue()
@@ -32,23 +39,28 @@ def rounded(values: NDArray[np.float64], digits: int = 4) -> NDArray[np.float64]
 
 
 def frame_tsv(table: pl.DataFrame) -> bytes:
-    """A table whose column names are ours, and whose text may be users'."""
-    return _unquoted(table.with_columns(_as_text(pl.col(pl.String)).name.keep()), header=True)
+    """A table whose headings and text may be users'."""
+    header = "\t".join(as_cells(table.columns)).encode() + b"\n"
+    # Polars takes a name such as ^a$ for a pattern.
+    table = pl.DataFrame({str(at): column for at, column in enumerate(table.get_columns())})
+    return header + plain_tsv(
+        table.with_columns(_as_text(pl.col(pl.String)).name.keep()), header=False
+    )
 
 
 def matrix_tsv(
     corner: str, rows: Sequence[str], columns: Sequence[str], values: NDArray[np.generic]
 ) -> bytes:
     """A labelled matrix. It is never a wide frame, which is slow at thousands of columns."""
-    parts = ["\t".join([corner, *_cells(columns)]).encode() + b"\n"]
-    labels = _cells(rows)
+    parts = ["\t".join([corner, *as_cells(columns)]).encode() + b"\n"]
+    labels = as_cells(rows)
     height = max(1, 1_000_000 // len(columns))
     for start in range(0, len(rows), height):
         block = values[start : start + height]
         cells = pl.Series(block.ravel(), nan_to_null=True).cast(pl.String).fill_null("")
         body = cells.reshape(block.shape).arr.join("\t")
         lines = pl.DataFrame({"label": labels[start : start + height], "body": body})
-        parts.append(_unquoted(lines, header=False))
+        parts.append(plain_tsv(lines, header=False))
     return b"".join(parts)
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sigatlas.analysis import catalogue
+from sigatlas.analysis import reading
 from sigatlas.analysis.kinds import CATALOGUE
 from sigatlas.analysis.methods.bootstrap import BootstrapDetail
 from sigatlas.catalogue import Catalogue
@@ -52,7 +52,7 @@ def test_chunks_change_no_byte(run, monkeypatch, method):
     files = [file(COHORT, "a.tsv"), file(TUMOUR, "b.vcf"), file(TUMOUR, "c.vcf")]
     whole = run(*files, genome="toy", method=method)
     monkeypatch.setattr(f"sigatlas.analysis.methods.{method}.per_second", lambda *_: 3)
-    monkeypatch.setattr(catalogue, "_CHUNK_COST", 1)
+    monkeypatch.setattr(reading, "_CHUNK_COST", 1)
     assert run(*files, genome="toy", method=method) == whole
 
 
@@ -63,7 +63,7 @@ def test_one_bad_file_is_named_and_the_rest_run(run):
     assert warnings[0] == "1 of 3 files were refused and left out."
     assert warnings[1].startswith("bad.vcf, line 4")
     assert table(files["diagnostics.tsv"])[:, :2].rows() == [("P1.T1", "ok"), ("P1.T2", "empty")]
-    assert ("bad.vcf", None, "refused", None, None) in table(files["receipt.tsv"]).rows()
+    assert ("bad.vcf", None, "refused", None, None, None) in table(files["receipt.tsv"]).rows()
     with pytest.raises(SigAtlasError, match=r"bad\.vcf, line 4"):
         run(bad, genome="toy")
 

@@ -1,11 +1,15 @@
 """Simulated genomes, VCFs and catalogues, and slow, obvious twins of the readers."""
 
 import io
+import re
 import struct
+import tarfile
+import zipfile
 from collections import Counter
 from itertools import groupby
 
 import numpy as np
+import openpyxl
 import polars as pl
 
 from sigatlas.channels import SBS96
@@ -112,3 +116,50 @@ def adds_up(receipt):
     by_sample = groupby(receipt.tallies, key=lambda tally: tally[0])
     sums = [sum(tally[2] for tally in tallies) for _, tallies in by_sample]
     return sums == [receipt.records] * len(receipt.samples)
+
+
+def outcomes(receipt):
+    """Records by outcome, over all the file's samples."""
+    found = Counter()
+    for _, outcome, records, _ in receipt.tallies:
+        found[outcome] += records
+    return dict(+found)
+
+
+def channels(catalogue, row=0):
+    return {catalogue.type.labels[c]: int(n) for c, n in enumerate(catalogue.counts[row]) if n}
+
+
+def tsv(rows):
+    return "".join("\t".join(map(str, row)) + "\n" for row in rows)
+
+
+def workbook(**sheets):
+    """From tab-separated text for each sheet. Numbers are stored as numbers."""
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, text in sheets.items():
+        sheet = book.create_sheet(name)
+        for line in text.splitlines():
+            cells = line.split("\t")
+            sheet.append([float(c) if re.fullmatch(r"\d+(\.\d+)?", c) else c for c in cells])
+    book.save(out)
+    return out.getvalue()
+
+
+def zipped(files):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return out.getvalue()
+
+
+def tarred(files, compression=""):
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode=f"w:{compression}") as archive:
+        for name, content in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = file(content).size
+            archive.addfile(entry, file(content).open())
+    return out.getvalue()

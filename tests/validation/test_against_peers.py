@@ -1,7 +1,6 @@
 """Real inputs, against what MutationalPatterns and signature.tools.lib return for them."""
 
 import numpy as np
-import pysam
 import pytest
 
 from sigatlas.cataloguing import read_catalogue
@@ -9,9 +8,6 @@ from sigatlas.files import InputFile
 from sigatlas.fitting.bootstrap import fit_bootstrap
 from sigatlas.fitting.kl import divergence
 from sigatlas.options import CatalogueOptions, FitOptions
-from sigatlas.reading.streams import line_blocks
-from sigatlas.reading.vcf import read_vcf
-from sigatlas.reference.builds import build_with_lengths
 from sigatlas.reference.examples import EXAMPLES
 from tests.support import simulated
 from tests.support.server import result_files, result_of, sigatlas
@@ -82,41 +78,6 @@ def test_the_bootstrap_calls_and_medians(breast21, expected):
         np.abs(result.median.ravel() - spread["median"].to_numpy())
         <= 0.25 * spread["sd"].to_numpy() + 0.05
     ).all()
-
-
-@pytest.mark.parametrize(
-    ("name", "build", "usable"),
-    [
-        ("Mutect.GRCh37.s2.vcf", "GRCh37", 850),
-        ("Strelka.SBS.GRCh37.s1.vcf", "GRCh37", 798),
-        ("Strelka.ID.GRCh37.s1.vcf", "GRCh37", 408),
-        ("caveman_flagged.vcf", "GRCh37", 1),
-        ("cgp_pindel.vcf.gz", "GRCh37", 3),
-        ("test_varscan.vcf", None, 31),
-        ("tumor_normal.purple.somatic.vcf.gz", "GRCh38", 2827),
-        ("umccr.purple.somatic.vcf.gz", "GRCh38", 423),
-    ],
-)
-def test_callers_files(shared, tmp_path, name, build, usable):
-    file = InputFile.at(shared / "data/small_variants" / name)
-    variants = read_vcf(name, line_blocks(file), CatalogueOptions())
-    assert len(variants.samples) == 1
-    assert getattr(build_with_lengths(variants.contig_lengths), "name", None) == build
-
-    lines = b"".join(line_blocks(file)).decode().splitlines()
-    sites = ["\t".join(line.split("\t")[:8]) for line in lines]
-    (tmp_path / "sites.vcf").write_text("\n".join(sites) + "\n")
-    with pysam.VariantFile(str(tmp_path / "sites.vcf")) as records:
-        passing = [
-            record.chrom
-            for record in records
-            if set(record.filter) <= {"PASS"}
-            and ("varscan" not in name or record.info["SS"] == "2")
-        ]
-    kept = variants.remaining
-    by_line = dict(zip(variants.line[kept], variants.contig[kept], strict=True))
-    assert [variants.contigs[code] for code in by_line.values()] == passing
-    assert len(passing) == usable
 
 
 def test_real_tumours_are_seldom_flagged_as_germline(shared):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sigatlas.analysis.catalogue import Cohort
+from sigatlas.analysis.cohort import Cohort
 from sigatlas.analysis.steps import Job
 from sigatlas.channels import SBS96
 from sigatlas.errors import InputError, OptionError, listed
@@ -25,7 +25,7 @@ def find_assay(job: Job[FitOptions], cohort: Cohort) -> str | Territory:
     file = job.option_file("assay")
     if file is None:
         return job.options.assay
-    used = sorted({receipt.genome.name for receipt in cohort.receipts if receipt.genome})
+    used = sorted({n for r in cohort.receipts if (n := r.genome.name if r.genome else r.build)})
     if len(used) > 1:
         problem = f"it can be on one build only, and the variants are on {listed(used)}"
         raise InputError(file.name, f"{problem}. Analyse them apart")

@@ -5,10 +5,13 @@ import json
 
 import polars as pl
 
-from sigatlas.analysis import catalogue as reading
+from sigatlas.analysis import catalogue as common
+from sigatlas.analysis import reading
 from sigatlas.analysis.assay import check_assay, find_assay
-from sigatlas.analysis.catalogue import Cohort, read
+from sigatlas.analysis.cohort import Cohort, read_cohort
 from sigatlas.analysis.methods import Method, method_of
+from sigatlas.analysis.organs import expected_organs, sample_organs
+from sigatlas.analysis.reading import read
 from sigatlas.analysis.steps import Job, Output, Plan
 from sigatlas.catalogue import Catalogue
 from sigatlas.errors import listed
@@ -26,16 +29,18 @@ _MOST_CHUNKS = 1_000
 def check(job: Job[FitOptions]) -> Plan:
     plan = reading.check(job)
     check_assay(job)
-    method_of(job.options).choose(job)
+    method_of(job.options).choose(job, expected_organs(job))
     # A few lines of BED can cover a whole genome, which takes seconds to count.
     return Plan(plan.chunks, large=plan.large or bool(job.option_file("assay")))
 
 
 def gather(job: Job[FitOptions], chunk: int) -> Output:
-    cohort, method = reading.read_cohort(job), method_of(job.options)
-    signatures, choice_notes = method.choose(job)
+    cohort, method = read_cohort(job), method_of(job.options)
+    organs = sample_organs(job.options, cohort)
+    signatures, choice_notes = method.choose(job, organs)
     factors, scale_notes = rescaling(signatures, cohort.build, find_assay(job, cohort))
-    table, rate = cohort.catalogue.to_frame(), method.per_second(job.options, signatures)
+    table = cohort.catalogue.to_frame().with_columns(organ=pl.Series(organs.each, dtype=pl.String))
+    rate = method.per_second(job.options, signatures)
     size = max(rate, -(-len(table) // _MOST_CHUNKS))
     parts = {f"{i}.parquet": to_parquet(part) for i, part in enumerate(table.iter_slices(size))}
     shared = {
@@ -54,7 +59,7 @@ def fit(job: Job[FitOptions], chunk: int) -> Output:
     signatures = _signatures(job)
     table = from_parquet(job.load("gather", f"{chunk}.parquet"))
     catalogue = Catalogue.from_frame(signatures.type, table)
-    frames = method_of(job.options).fit(job, catalogue, signatures)
+    frames = method_of(job.options).fit(job, catalogue, signatures, table["organ"].to_list())
     return Output({f"{name}.parquet": to_parquet(frame) for name, frame in frames.items()})
 
 
@@ -65,14 +70,14 @@ def load_fit(job: Job[FitOptions], cohort: Cohort) -> Fit:
 
 
 def report(job: Job[FitOptions], chunk: int) -> Output:
-    cohort, method = reading.read_cohort(job), method_of(job.options)
+    cohort, method = read_cohort(job), method_of(job.options)
     result = load_fit(job, cohort)
-    files = reading.cohort_files(cohort) | _tables(result, method)
+    files = common.cohort_files(job, cohort) | _tables(result, method)
     signatures, poor = result.signatures, result.samples_where(result.fits_poorly)
     warnings = [f"{method.POOR_FIT}: {listed(poor)}."] if poor else []
-    summary = reading.summarise("fit", job, cohort) | {
+    summary = common.summarise("fit", job, cohort) | {
         "warnings": cohort.warnings + warnings + method.warnings(result),
-        "notes": json.loads(job.load("gather", "notes.json")[0]),
+        "notes": cohort.notes + json.loads(job.load("gather", "notes.json")[0]),
         "signatures": {
             "set": signatures.info.id,
             "citation": signatures.info.citation,
@@ -82,7 +87,7 @@ def report(job: Job[FitOptions], chunk: int) -> Output:
         },
         "outliers": result.samples_where(result.is_outlier),
     }
-    return reading.results(files, summary | method.summary(job))
+    return common.results(files, summary | method.summary(job))
 
 
 def _tables(result: Fit, method: Method) -> dict[str, bytes]:

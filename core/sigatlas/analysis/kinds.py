@@ -57,10 +57,15 @@ class Kind:
         return (sum(weights[:stage]) + weights[stage] * share_of_stage) / sum(weights)
 
 
+ABOUT_FILES = "Variants, rearrangements, segments or catalogues: plain, gzipped or in archives."
+
 _READ = Stage("read", "Reading files", 4)
 _CATALOGUE_FILES = {
     "catalogue.*.tsv": "Mutations by channel and sample",
+    "segments.tsv": "Copy-number segments, as major and minor copies",
+    "samples.tsv": "Each sample's files, and what the sample sheet says of it",
     "receipt.tsv": "Records counted, or left out and why",
+    "left_out.tsv.gz": "The line number of each record that was left out",
     "result.json": "Summary, options, versions and input hashes",
 }
 
@@ -70,6 +75,7 @@ CATALOGUE = Kind(
     CatalogueOptions,
     (_READ, Stage("report", "Writing results", 1)),
     _CATALOGUE_FILES,
+    file_options=("samples",),
 )
 FIT = Kind(
     "fit",
@@ -97,7 +103,7 @@ FIT = Kind(
         "signatures.tsv": "The signatures as they were fitted",
         **_CATALOGUE_FILES,
     },
-    file_options=("signatures", "assay", "model"),
+    file_options=("samples", "signatures", "assay", "model"),
 )
 GENERATE = Kind(
     "generate",

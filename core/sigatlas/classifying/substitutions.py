@@ -1,4 +1,4 @@
-"""Single-base substitutions to the 96 channels.
+"""Substitutions to the channels of SBS96 and DBS78.
 
 Each event counts once, in one class. Substitutions of one sample that touch or overlap are one
 event: a doublet if they span two bases, and a multi-base event if more.
@@ -6,16 +6,15 @@ event: a doublet if they span two bases, and a multi-base event if more.
 
 import numpy as np
 
-from sigatlas.catalogue import Catalogue
-from sigatlas.channels import BASES, SBS96, UNKNOWN_BASE
+from sigatlas.channels import BASES, DBS78, SBS96, UNKNOWN_BASE
 from sigatlas.kernels import Bools, Bytes, Ints, kernel
+from sigatlas.reading.alleles import Kind
 from sigatlas.reading.bed import Regions
 from sigatlas.reading.receipt import Outcome
 from sigatlas.reading.variants import Variants
-from sigatlas.reference.placing import Placement
 
 
-def _channel_table() -> Ints:
+def _single_channels() -> Ints:
     """The channel for [left, ref, right, alt] on either strand, or -1."""
     table = np.full((UNKNOWN_BASE + 1,) * 4, -1, np.int8)
     for channel, label in enumerate(SBS96.labels):
@@ -24,91 +23,107 @@ def _channel_table() -> Ints:
     return table
 
 
-_CHANNELS = _channel_table()
-# Passed as an argument, as Numba's cache would keep a constant from another file after it changed.
-_LEFT_OUT = np.array(
+def _doublet_channels() -> Ints:
+    """The channel for two REF bases and two ALT bases, on either strand."""
+    table = np.full((4,) * 4, -1, np.int8)
+    for channel, label in enumerate(DBS78.labels):
+        a, b, c, d = map(BASES.index, label.replace(">", ""))
+        table[a, b, c, d] = table[3 - b, 3 - a, 3 - d, 3 - c] = channel
+    return table
+
+
+_SINGLES, _DOUBLETS = _single_channels(), _doublet_channels()
+_SINGLE, _DOUBLET, _REPEAT, _LONGER, _NO_CONTEXT, _NO_GENOME, _OUTSIDE = range(7)
+_OUTCOMES = np.array(
     [
-        Outcome.duplicate,
-        Outcome.doublet,
-        Outcome.multi_base,
-        Outcome.unknown_context,
-        Outcome.outside_regions,
-    ]
-)
+        Outcome.counted, Outcome.counted, Outcome.duplicate, Outcome.multi_base,
+        Outcome.unknown_context, Outcome.no_genome, Outcome.outside_regions,
+    ],
+    np.int32,
+)  # fmt: skip
 
 
-def count_sbs96(
-    variants: Variants, placement: Placement | None, regions: Regions | None = None
-) -> Catalogue:
-    """Count the remaining variants, and give the outcome of those that are of another class."""
-    counts = np.zeros((len(variants.samples), len(SBS96.labels)), np.int64)
-    if placement is not None:
-        changes = variants.changes
-        is_indel = np.array([len(change.ref) != len(change.alt) for change in changes])
-        variants.leave_out(is_indel[variants.change], Outcome.indel)
-        # Padded and bare spellings of one substitution get one number.
-        numbers: dict[tuple[str, str], int] = {}
-        number = [numbers.setdefault((each.ref, each.alt), len(numbers)) for each in changes]
-        facts = [
-            (n, len(c.ref), BASES.find(c.alt[:1])) for n, c in zip(number, changes, strict=True)
-        ]
-
-        site = variants.sample.astype(np.int64)
-        site *= len(placement.genome.sequence.names)
-        site += placement.sequence
-        site <<= 32
-        site += variants.position
-        site[~variants.remaining] = -1
-        order = np.argsort(site, kind="stable")
-        wanted = variants.remaining
-        if regions:
-            wanted = regions.contain(variants.contigs, variants.contig, variants.position)
-        _count(
-            order, site, variants.sample, variants.change, np.array(facts, np.int64),
-            placement.context, wanted, _CHANNELS, _LEFT_OUT, variants.outcome, counts,
-        )  # fmt: skip
-    return Catalogue(SBS96, variants.samples, counts)
+def count_substitutions(
+    variants: Variants, *, singles: bool = True, regions: Regions | None = None
+) -> tuple[Ints, Ints]:
+    """SBS96 and DBS78, as (samples, channels). Without `singles`, those are only told apart."""
+    n = len(variants.samples)
+    counts = np.zeros((n, len(SBS96.labels)), np.int64), np.zeros((n, len(DBS78.labels)), np.int64)
+    rows = np.flatnonzero(variants.of_kind(Kind.substitution))
+    if not len(rows):
+        return counts
+    locus = variants.locus(rows)
+    order = np.argsort(locus, kind="stable")
+    locus, rows = locus[order], rows[order]
+    del order
+    inside = np.ones(len(variants.line), bool)
+    if regions:
+        inside = regions.contain(variants.contigs, variants.contig, variants.position)
+    verdicts = np.zeros(len(rows), np.uint8)
+    _count(
+        rows, locus, variants.sample, variants.start, variants.ref_size, variants.letters,
+        variants.context, inside, singles, _SINGLES, _DOUBLETS, verdicts, *counts,
+    )  # fmt: skip
+    others = np.flatnonzero(verdicts)
+    variants.outcome[rows[others]] = _OUTCOMES[verdicts[others]]
+    variants.kind[rows[verdicts == _DOUBLET]] = Kind.doublet
+    return counts
 
 
 @kernel
 def _count(
-    order: Ints,
-    site: Ints,
-    sample: Ints,
-    change: Ints,
-    facts: Ints,
-    context: Bytes,
-    wanted: Bools,
-    channels: Ints,
-    left_out: Ints,
-    outcome: Ints,
-    counts: Ints,
-) -> None:
-    """`facts` has each change's number, length and first ALT base. A site of -1 is skipped."""
-    duplicate, doublet, multi_base, unknown_context, outside_regions = left_out
-    last_site = np.full(len(facts), -1, np.int64)
+    rows: Ints, locus: Ints, sample: Ints, start: Ints, size: Ints, letters: Bytes,
+    context: Bytes, inside: Bools, singles: bool, single_channels: Ints, doublet_channels: Ints,
+    verdicts: Bytes, sbs: Ints, dbs: Ints,
+) -> None:  # fmt: skip
+    """`rows` are in the order of their `locus`. Sets of ALT bases are held as bits."""
     first = 0
-    while first < order.size and site[order[first]] < 0:
-        first += 1
-    while first < order.size:
-        start = end = site[order[first]]
+    while first < len(rows):
+        origin = end = locus[first]
         after = first
-        while after < order.size and site[order[after]] <= end:
-            end = max(end, site[order[after]] + facts[change[order[after]], 1])
+        while after < len(rows) and locus[after] <= end:
+            end = max(end, locus[after] + size[rows[after]])
             after += 1
-        for at in range(first, after):
-            row = order[at]
-            number, alt = facts[change[row], 0], facts[change[row], 2]
-            channel = channels[context[row, 0], context[row, 1], context[row, 2], alt]
-            if last_site[number] == site[row]:
-                outcome[row] = duplicate
-            elif end - start > 1:
-                outcome[row] = doublet if end - start == 2 else multi_base
-            elif channel < 0:
-                outcome[row] = unknown_context
-            elif not wanted[row]:
-                outcome[row] = outside_regions
-            else:
-                counts[sample[row], channel] += 1
-            last_site[number] = site[row]
+        own = sample[rows[first]]
+        if end - origin == 1:
+            seen = 0
+            for at in range(first, after):
+                row = rows[at]
+                alt = letters[start[row] + 1]
+                channel = single_channels[context[row, 0], context[row, 1], context[row, 2], alt]
+                if seen >> alt & 1:
+                    verdicts[at] = _REPEAT
+                elif singles and channel < 0:
+                    verdicts[at] = _NO_GENOME if context[row, 1] > 3 else _NO_CONTEXT
+                elif singles and not inside[row]:
+                    verdicts[at] = _OUTSIDE
+                elif singles:
+                    sbs[own, channel] += 1
+                seen |= 1 << alt
+        elif end - origin == 2:
+            # Doublets in one record come first. Their bases may also have records of their own.
+            pairs = seen = 0
+            for at in range(first, after):
+                here = start[rows[at]]
+                if size[rows[at]] == 2:
+                    a, b, c, d = letters[here : here + 4]
+                    verdicts[at] = _REPEAT if pairs >> 4 * c + d & 1 else _DOUBLET
+                    dbs[own, doublet_channels[a, b, c, d]] += verdicts[at] == _DOUBLET
+                    pairs, seen = pairs | 1 << 4 * c + d, seen | 1 << c | 16 << d
+            loose, left, right = 0, -1, -1
+            for at in range(first, after):
+                here, side = start[rows[at]], locus[at] - origin
+                if size[rows[at]] == 1:
+                    bit = 1 << 4 * side + letters[here + 1]
+                    verdicts[at] = _REPEAT if seen & bit else _LONGER
+                    if not seen & bit:
+                        loose, seen = loose + 1, seen | bit
+                        left, right = (left, at) if side else (at, right)
+            if loose == 2 and left >= 0 and right >= 0:
+                a, c = letters[start[rows[left]] : start[rows[left]] + 2]
+                b, d = letters[start[rows[right]] : start[rows[right]] + 2]
+                verdicts[left] = verdicts[right] = _DOUBLET
+                dbs[own, doublet_channels[a, b, c, d]] += 1
+        else:
+            verdicts[first:after] = _LONGER
         first = after

@@ -41,6 +41,8 @@ class BootstrapFit(Fit):
     """The share of replicates at or under the threshold."""
     gap: Floats
     """(samples,) how far `unfiltered` can be from the lowest divergence, in nats."""
+    eligible: Bools | None = None
+    """Where samples are of several organs, the signatures that each was fitted with."""
 
     @cached_property
     def unfiltered_model(self) -> Floats:
@@ -56,10 +58,17 @@ class BootstrapFit(Fit):
         return diagnostics.is_poor(self.catalogue.totals, self.unfiltered_cosine)
 
 
-def fit_replicates(counts: Ints, signatures: SignatureSet, options: FitOptions) -> Solution:
+def fit_replicates(
+    counts: Ints, signatures: SignatureSet, options: FitOptions, eligible: Bools | None = None
+) -> Solution:
     """One sample's optimum in row 0, and the exposures of its replicates below it."""
     catalogues = resample(counts, options.bootstraps, seed=options.seed)
-    return solve(signatures.profiles, catalogues, tolerance=_REPLICATE_TOLERANCE)
+    if eligible is None:
+        return solve(signatures.profiles, catalogues, tolerance=_REPLICATE_TOLERANCE)
+    solution = solve(signatures.profiles[eligible], catalogues, tolerance=_REPLICATE_TOLERANCE)
+    exposures = np.zeros((len(catalogues), len(eligible)))
+    exposures[:, eligible] = solution.exposures
+    return solution._replace(exposures=exposures)
 
 
 def fit_bootstrap(
@@ -67,12 +76,14 @@ def fit_bootstrap(
     signatures: SignatureSet,
     options: FitOptions = FitOptions(),  # noqa: B008 (it is frozen)
     *,
+    eligible: Bools | None = None,
     progress: Progress = no_progress,
 ) -> BootstrapFit:
     """Fit each sample's replicates by KL divergence, take medians, and zero the doubtful ones.
 
     Of `options` it uses `bootstraps`, `threshold`, `p_value` and `seed`. Nothing is refitted
     after the test, so look-alike signatures that trade mutations between them can all fail it.
+    `eligible` (samples, signatures) limits each sample to some of the signatures.
     """
     if catalogue.type is not signatures.type:
         raise ValueError(f"{signatures.type} signatures cannot fit a {catalogue.type} catalogue")
@@ -87,7 +98,9 @@ def fit_bootstrap(
     pairs, values = [np.zeros(0, np.intp)], [np.zeros(0)]
     for row, counts in enumerate(catalogue.counts):
         progress(row / n, "Fitting signatures")
-        solution = fit_replicates(counts, signatures, options)
+        solution = fit_replicates(
+            counts, signatures, options, None if eligible is None else eligible[row]
+        )
         unfiltered[row], gap[row] = solution.exposures[0], solution.gap[0]
         replicates = solution.exposures[1:]
         ordered = np.sort(replicates, axis=0)
@@ -112,5 +125,5 @@ def fit_bootstrap(
     exposures = np.where(p_values > options.p_value, 0.0, median)
     return BootstrapFit(
         catalogue, signatures, exposures, lower, upper,
-        correlated, unfiltered, median, p_values, gap,
+        correlated, unfiltered, median, p_values, gap, eligible,
     )  # fmt: skip

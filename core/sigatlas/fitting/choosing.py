@@ -1,9 +1,11 @@
 """From a user's options to the signatures that are fitted."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 
 from sigatlas.channels import SBS96
-from sigatlas.errors import InputError, OptionError
+from sigatlas.errors import InputError, OptionError, listed
 from sigatlas.files import InputFile
 from sigatlas.kernels import Floats
 from sigatlas.names import split
@@ -17,11 +19,33 @@ from sigatlas.signatures import SignatureSet, SignatureSource, load_set
 ORGAN_SET = "signal-2020"
 
 
+@dataclass(frozen=True)
+class Organs:
+    each: list[str | None]
+    """Each sample's, where it is known."""
+    are_asked: bool
+    """Whether the options or the sample sheet gave them all, and not a catalogue's own column."""
+    lacking: list[str] = field(default_factory=list)
+    """The samples with none."""
+
+    @classmethod
+    def of(cls, options: FitOptions) -> "Organs":
+        organ = find_organ(options.organ).name if options.organ else None
+        return cls([organ], are_asked=bool(organ))
+
+    @property
+    def distinct(self) -> list[str]:
+        return sorted(set(filter(None, self.each)))
+
+
 def choose_signatures(
-    source: SignatureSource, options: FitOptions, own: InputFile | None = None
+    source: SignatureSource,
+    options: FitOptions,
+    own: InputFile | None = None,
+    organs: Organs | None = None,
 ) -> tuple[SignatureSet, list[str]]:
     """The signatures, and notes on anything that was asked for and could not be had."""
-    organ = find_organ(options.organ) if options.organ else None
+    organs = organs or Organs.of(options)
     if own:
         chosen = read_signatures(own)
         if chosen.type.id != options.type:
@@ -30,17 +54,23 @@ def choose_signatures(
     else:
         usable = [info.id for info in source.sets() if options.type in info.types]
         cosmic = next(set_id for set_id in usable if set_id.startswith("cosmic"))
-        default = ORGAN_SET if organ and ORGAN_SET in usable else cosmic
+        default = ORGAN_SET if organs.are_asked and ORGAN_SET in usable else cosmic
         chosen = load_set(source, options.signatures or default, options.type)
 
-    notes = []
-    if organ and chosen.organ_specific:
-        if not options.subset:
-            chosen = chosen.of_organ(organ.name)
-    elif organ:
-        notes.append(f"{chosen.info.id} is not divided by organ, so {organ.name} changed nothing.")
-    elif chosen.organ_specific and not options.subset:
-        raise OptionError(f"{chosen.info.id} is fitted one organ at a time. Choose an organ")
+    notes, named = [], organs.distinct
+    if chosen.organ_specific and not options.subset:
+        if None in organs.each:
+            whose = f" for {listed(organs.lacking)}" if named else ""
+            problem = f"{chosen.info.id} is fitted one organ at a time"
+            raise OptionError(f"{problem}. Choose an organ{whose}")
+        chosen = chosen.of_organ(*named)
+        notes += ["Each sample was fitted with its own organ's signatures."] * (len(named) > 1)
+    elif named and not chosen.organ_specific:
+        note = f"{chosen.info.id} is not divided by organ, so {listed(named)} changed nothing."
+        if not (own or options.signatures) and ORGAN_SET in usable:
+            what = "give every sample an organ" if organs.lacking else f"choose {ORGAN_SET}"
+            note += f" To fit each sample with its organ's signatures, {what}."
+        notes.append(note)
     if options.subset:
         if not split(options.subset):
             raise OptionError("subset: name the signatures, separated by commas")

@@ -52,7 +52,7 @@ class _Work(NamedTuple):
     step: Floats
 
 
-def solve(signatures: Floats, counts: Floats, *, tolerance: float = 1e-8) -> Solution:
+def solve(signatures: Floats, counts: Floats | Ints, *, tolerance: float = 1e-8) -> Solution:
     """Fit `signatures` (signatures, channels) to the rows of `counts` (catalogues, channels).
 
     The first row is solved from scratch. The others start from its optimum and must be empty

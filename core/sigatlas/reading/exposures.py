@@ -14,13 +14,14 @@ from sigatlas.kernels import Floats
 from sigatlas.names import loose
 from sigatlas.reading.grid import SEPARATORS, Row, decode, rows
 from sigatlas.reading.matrix import SAMPLE_HEADING, is_total
+from sigatlas.reading.sheets import ORGAN
 from sigatlas.reading.streams import line_blocks
 from sigatlas.signatures import SignatureSet
 
 _SEARCH_ROWS = 60
 _GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 # Headings, as `loose` writes them.
-_ORGAN = re.compile(r"(organ|tissue|(cancer|tumou?r)type)s?")
+_ORGAN = re.compile(ORGAN.replace(" ", "|"))
 _DONOR = re.compile(r"(donor|patient)s?(id)?")
 _NO_SIGNATURE = re.compile(r"|x|index|unnamed\d+|accuracy|cosine|mutations|unassigned|unknown")
 

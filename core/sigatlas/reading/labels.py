@@ -3,10 +3,11 @@
 import re
 from functools import cache
 
-from sigatlas.channels import CLASSES, SBS96, MutationClass
+from sigatlas.channels import DBS78, ID83, SBS96, SV32
 
 _PUNCTUATION = re.compile(r"[^A-Z0-9]+")
 _LOOKS_LIKE_A_LABEL = re.compile(r"[ACGTN]\]?>[ACGTN]|:(DEL|INS):|CLUSTERED_", re.IGNORECASE)
+_COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
 
 def _key(label: str) -> str:
@@ -14,29 +15,66 @@ def _key(label: str) -> str:
     return _PUNCTUATION.sub(".", label.upper()).strip(".").removeprefix("X")
 
 
+def _both_strands(ref: str, alt: str) -> list[tuple[str, str]]:
+    return [(ref, alt), (ref.translate(_COMPLEMENT)[::-1], alt.translate(_COMPLEMENT)[::-1])]
+
+
+def _substitution(label: str) -> list[str]:
+    left, ref, alt, right = tuple(label[::2])
+    context = left + ref + right
+    spellings = [context + alt, f"{ref}{alt} {left}.{right}"]
+    for before, after in _both_strands(context, left + alt + right):
+        change = f"{before[1]}>{after[1]}"
+        spellings += [
+            f"{before[0]}[{change}]{before[2]}",
+            f"{before}>{after}",
+            f"{before}>{after[1]}",
+            f"{change} {before}",
+            f"{before} {change}",
+        ]
+    return spellings
+
+
+def _doublet(label: str) -> list[str]:
+    return [label.replace(">", ""), *(f"{a}>{b}" for a, b in _both_strands(*label.split(">")))]
+
+
+def _indel(label: str) -> list[str]:
+    """Also PCAWG's and ICAMS's, and MutationalPatterns', which counts a deleted copy."""
+    length, event, sort, size = label.split(":")
+    word = {"Del": "deletion", "Ins": "insertion"}[event]
+    number = int(size) + (event == "Del" and sort != "M")
+    what = sort if length == "1" else f"{length}+bp" if length == "5" else f"{length}bp"
+    subtype = {"R": "repeats", "M": "MH"}.get(sort, sort)
+    return [
+        label,
+        f"{event} {subtype} {length} {size}",
+        f"{what}_{word}{'_with_microhomology' * (sort == 'M')}_{number}",
+    ]
+
+
+def _rearrangement(label: str) -> list[str]:
+    sizes = {label, label.replace("1Mb-10Mb", "1-10Mb")}
+    return [each.replace("non-", non) for each in sizes for non in ("non-", "non", "un")]
+
+
 @cache
-def _channels() -> dict[str, tuple[MutationClass, int]]:
-    known: dict[str, tuple[MutationClass, int]] = {}
-    for mutation_class in CLASSES.values():
+def _channels() -> dict[str, dict[str, int]]:
+    known: dict[str, dict[str, int]] = {}
+    spellers = (_substitution, _doublet, _indel, _rearrangement)
+    for mutation_class, spell in zip((SBS96, DBS78, ID83, SV32), spellers, strict=True):
         for index, label in enumerate(mutation_class.labels):
-            spellings = [label]
-            if mutation_class is SBS96:
-                left, ref, alt, right = tuple(label[::2])
-                context, change = left + ref + right, f"{ref}>{alt}"
-                spellings += [
-                    f"{context}>{left}{alt}{right}",
-                    f"{change} {context}",
-                    f"{context} {change}",
-                    f"{context}>{alt}",
-                    context + alt,
-                ]
-            known |= {_key(spelling): (mutation_class, index) for spelling in spellings}
+            for spelling in spell(label):
+                known.setdefault(_key(spelling), {})[mutation_class.id] = index
     return known
 
 
-def channel_of(label: str) -> tuple[MutationClass, int] | None:
-    """The class and index that a label names. A label in two cells is given joined by a space."""
-    return _channels().get(_key(label)) if len(label) < 40 else None
+def channel_of(label: str) -> dict[str, int]:
+    """The index that a label names in each class: `ACCA` has one in two.
+
+    A label in several cells is given joined by spaces.
+    """
+    return _channels().get(_key(label), {}) if len(label) < 50 else {}
 
 
 def looks_like_label(text: str) -> bool:

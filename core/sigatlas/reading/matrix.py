@@ -3,20 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 
 import numpy as np
 import polars as pl
 
-from sigatlas.channels import MutationClass
+from sigatlas.channels import CLASSES, MutationClass
 from sigatlas.errors import InputError, listed
 from sigatlas.files import InputFile
 from sigatlas.kernels import Ints
 from sigatlas.names import loose, stem, tidy
 from sigatlas.reading.grid import SEPARATORS, Grid, Row, decode, rows
 from sigatlas.reading.labels import channel_of, looks_like_label
-from sigatlas.tables import FORMULA_START
+from sigatlas.tables import unescaped
 
 _TOTAL = re.compile(r"(grand|row|col|column)?(total|sum)s?(mutations|counts?|snvs)?|all")
 # Headings, as `loose` writes them.
@@ -25,14 +25,15 @@ _NAME_HEADING = re.compile(r"(signature|specimen|tumou?r|patient|donor|case)s?(i
 _CORNER = re.compile(r"(somatic)?(mut|mutation|substitution)?(type|channel|context|sample(id)?)s?")
 _INDEX_HEADING = re.compile(r"|unnamed\d+|x|index|order|row|\d")
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
-_ESCAPED = re.compile(f"^'(?={FORMULA_START})")
 # How far down the header may lie, and how many channels there show that it was found.
 _SEARCH_ROWS = 60
 _ENOUGH_LABELS = 4
+_MOST_FACTS = 200
 
 
 class NoMatrixError(InputError):
-    """The file has no channel labels at all."""
+    def __init__(self, file: str) -> None:
+        super().__init__(file, "no channel labels, such as A[C>A]A, were found")
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Matrix:
     layout: str
     ignored: list[str]
     """Headings of the text columns beside the matrix."""
+    facts: dict[str, list[str]] = field(default_factory=dict)
+    """Where samples are in rows, those columns' cells."""
 
     def cells(self) -> pl.Series:
         return self.grid.take(self.positions)
@@ -94,11 +97,11 @@ def read_matrix(file: InputFile, blocks: Iterable[bytes]) -> Matrix:
             between = [row for row in top[at + 1 : first] if _is_numbers(row[1][1:])]
             grid = Grid.of(file.name, chain(between, top[first:], body), len(header))
             return _channels_down(grid, header, columns, separator)
-    raise NoMatrixError(file.name, "no channel labels, such as A[C>A]A, were found")
+    raise NoMatrixError(file.name)
 
 
 def _count_labels(cells: Iterable[str]) -> int:
-    return sum(channel_of(cell) is not None for cell in cells)
+    return sum(bool(channel_of(cell)) for cell in cells)
 
 
 def _label(cells: list[str], columns: slice) -> str:
@@ -106,10 +109,10 @@ def _label(cells: list[str], columns: slice) -> str:
 
 
 def _label_columns(top: list[Row]) -> tuple[slice, int] | None:
-    """The one or two columns that label the rows, and the first row with a label."""
+    """The one to four columns that label the rows, and the first row with a label."""
     width = max((len(cells) for _, cells in top), default=0)
     starts = dict.fromkeys([*range(min(width, 200)), *range(max(width - 2, 0), width)])
-    for columns in (slice(start, start + span) for start in starts for span in (1, 2)):
+    for columns in (slice(start, start + span) for start in starts for span in (1, 2, 4)):
         labels = [_label(cells, columns) for _, cells in top]
         if _count_labels(labels) >= _ENOUGH_LABELS:
             meant = (channel_of(label) or looks_like_label(label) for label in labels)
@@ -150,7 +153,7 @@ def _filled_width(cells: list[str]) -> int:
 
 
 def _header(row: Row, below: list[Row]) -> list[str]:
-    header = [_ESCAPED.sub("", tidy(cell)) for cell in row[1]]
+    header = [unescaped(tidy(cell)) for cell in row[1]]
     # R leaves out the heading of its row names.
     is_short = below and all(
         _filled_width(cells) == _filled_width(header) + 1 for _, cells in below
@@ -166,16 +169,16 @@ def _channel_order(
 ) -> tuple[MutationClass, Ints]:
     """The class, and where each of its channels stands in `labels`."""
     found = [channel_of(label) for label in labels]
-    mutation_class = Counter(each[0] for each in found if each).most_common(1)[0][0]
+    mutation_class = CLASSES[Counter(chain(*found)).most_common(1)[0][0]]
     order = np.full(len(mutation_class.labels), -1)
-    for index, (label, channel) in enumerate(zip(labels, found, strict=True)):
-        line = lines[index] if lines else None
-        if channel is None or channel[0] is not mutation_class:
+    for index, (label, channels) in enumerate(zip(labels, found, strict=True)):
+        line, channel = lines[index] if lines else None, channels.get(mutation_class.id)
+        if channel is None:
             problem = f"{label[:60]!r} is not a channel of {mutation_class}. Correct or remove it"
             raise InputError(file, problem, line=line)
-        if order[channel[1]] >= 0:
+        if order[channel] >= 0:
             raise InputError(file, f"the channel {label} appears twice", line=line)
-        order[channel[1]] = index
+        order[channel] = index
     if missing := [mutation_class.labels[index] for index in np.flatnonzero(order < 0)]:
         problem = f"these channels of {mutation_class} are missing: {listed(missing)}"
         raise InputError(file, f"{problem}. Add them, with 0 where there are no mutations")
@@ -239,7 +242,7 @@ def _channels_across(grid: Grid, header: list[str], separator: str) -> Matrix:
     others = [index for index, yes in enumerate(is_channel) if not yes]
     column = _name_column(grid, header, others)
     if column is not None:
-        names = [_ESCAPED.sub("", tidy(name)) for name in grid.column(column)]
+        names = [unescaped(tidy(name)) for name in grid.column(column)]
     elif len(grid.lines) == 1:
         names = [stem(grid.file)]
     else:
@@ -248,7 +251,13 @@ def _channels_across(grid: Grid, header: list[str], separator: str) -> Matrix:
         raise InputError(grid.file, "this row has no name", line=grid.lines[names.index("")])
     positions = np.arange(len(names))[:, None] * grid.width + values[order]
     ignored = [header[index] for index in others if index != column and header[index]]
-    return Matrix(mutation_class, names, grid, positions, separator, "channels in columns", ignored)
+    facts = {
+        header[index]: [tidy(cell) for cell in grid.column(index)]
+        for index in others[:_MOST_FACTS]
+        if header[index] in ignored and not is_total(header[index])
+    }
+    layout = "channels in columns"
+    return Matrix(mutation_class, names, grid, positions, separator, layout, ignored, facts)
 
 
 def _name_column(grid: Grid, header: list[str], candidates: list[int]) -> int | None:

@@ -1,5 +1,7 @@
 """A matrix's cells as a catalogue's counts, or as signatures' probabilities."""
 
+from contextlib import suppress
+
 import numpy as np
 import polars as pl
 
@@ -9,11 +11,11 @@ from sigatlas.errors import InputError, listed
 from sigatlas.files import InputFile
 from sigatlas.kernels import Bools, Floats
 from sigatlas.names import distinct, stem
-from sigatlas.reading.matrix import Matrix, is_total, read_matrix
+from sigatlas.reading.archives import members
+from sigatlas.reading.matrix import Matrix, NoMatrixError, is_total, read_matrix
 from sigatlas.reading.streams import line_blocks
+from sigatlas.reading.table import GROUPED
 from sigatlas.signatures import SetInfo, Signature, SignatureSet
-
-_GROUPED = r"^[1-9]\d{0,2}(?:[,. '\x{a0}\x{202f}]\d{3})+$"
 
 
 def _require(matrix: Matrix, fine: Bools, problem: str) -> None:
@@ -36,7 +38,7 @@ def _ungrouped(matrix: Matrix, cells: pl.Series) -> pl.Series:
     plain = cells.cast(pl.UInt64, strict=False)
     if not plain.has_nulls():
         return cells
-    grouped = cells.str.contains(_GROUPED)
+    grouped = cells.str.contains(GROUPED)
     # If every cell has three digits after a mark, those are decimals.
     if not (plain > 0).any() or not (grouped | plain.is_not_null()).all():
         return cells
@@ -79,9 +81,25 @@ def as_catalogue(matrix: Matrix) -> Catalogue:
     return Catalogue(matrix.type, names, np.rint(values).astype(np.int64))
 
 
+def _only_matrix(file: InputFile) -> Matrix:
+    """A workbook may have other sheets beside it."""
+    found: dict[str, Matrix] = {}
+    for member, _ in members(file):
+        with suppress(NoMatrixError):
+            found[member.name] = read_matrix(member, line_blocks(member))
+        if len(found) > 1:
+            problem = (
+                f"both {' and '.join(found)} have channels. Save the one that you want by itself"
+            )
+            raise InputError(file.name, problem)
+    if not found:
+        raise NoMatrixError(file.name)
+    return found.popitem()[1]
+
+
 def read_signatures(file: InputFile) -> SignatureSet:
     """A file of signatures, either way round. Each is scaled to sum to 1."""
-    matrix = read_matrix(file, line_blocks(file))
+    matrix = _only_matrix(file)
     names = matrix.names
     if len(names) > limits.SIGNATURES:
         raise InputError(file.name, f"it has over {limits.SIGNATURES} signatures, the limit")

@@ -8,14 +8,17 @@ from isal import igzip, isal_zlib
 from sigatlas import limits
 from sigatlas.errors import InputError
 from sigatlas.files import InputFile, Progress, no_progress
+from sigatlas.reading.workbooks import only_sheet
 
 BLOCK_BYTES = 8 << 20
 
-_GZIP = b"\x1f\x8b"
+GZIP = b"\x1f\x8b"
+ZIP = b"PK\x03\x04"
+CUT_SHORT = "the compressed file is incomplete or damaged. Copy or download it again"
+
 # The empty block that ends every bgzip file (SAM specification, section 4.1.2). Without it, a
 # file that was cut between two blocks is still valid gzip.
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
-_CUT_SHORT = "the compressed file is incomplete or damaged. Copy or download it again"
 
 
 def chunks(file: InputFile, *, most: int, progress: Progress = no_progress) -> Iterator[bytes]:
@@ -25,15 +28,17 @@ def chunks(file: InputFile, *, most: int, progress: Progress = no_progress) -> I
         if head[:4] == _BGZF_END[:4] and head[12:14] == b"BC":
             raw.seek(max(file.size - len(_BGZF_END), 0))
             if raw.read() != _BGZF_END:
-                raise InputError(file.name, _CUT_SHORT)
+                raise InputError(file.name, CUT_SHORT)
         raw.seek(0)
-        stream = cast(BinaryIO, igzip.open(raw)) if head[:2] == _GZIP else raw  # type: ignore[no-untyped-call]
+        stream = cast(BinaryIO, igzip.open(raw)) if head[:2] == GZIP else raw  # type: ignore[no-untyped-call]
         total = 0
+        # A buffer is allocated whole, which a small file would spend most of its time on.
+        size = min(BLOCK_BYTES, max(64 * file.size, 1 << 17))
         while True:
             try:
-                chunk = stream.read(BLOCK_BYTES)
+                chunk = stream.read(size)
             except (EOFError, igzip.BadGzipFile, isal_zlib.error):  # type: ignore[misc]
-                raise InputError(file.name, _CUT_SHORT) from None
+                raise InputError(file.name, CUT_SHORT) from None
             if not chunk:
                 return
             total += len(chunk)
@@ -49,14 +54,20 @@ def check_size(file: InputFile, size: int, most: int) -> None:
 
 def line_blocks(file: InputFile, *, progress: Progress = no_progress) -> Iterator[bytes]:
     """The file's text in blocks of whole lines. The last may lack its line break."""
-    source = chunks(file, most=limits.VCF_BYTES, progress=progress)
+    source = chunks(file, most=limits.FILE_BYTES, progress=progress)
     pending = next(source, b"").removeprefix(b"\xef\xbb\xbf")
+    if pending.startswith(ZIP):
+        yield only_sheet(file)
+        return
     if b"\0" in pending[:1024]:
         raise InputError(
             file.name,
-            "this is not UTF-8 text, plain or gzipped. Unpack an archive, convert a BCF to VCF, "
-            "or save a spreadsheet or a UTF-16 file as 'CSV UTF-8'",
+            "this is not UTF-8 text, plain or gzipped. Convert a BCF to VCF, or save an .xls or a "
+            "UTF-16 file as .xlsx or 'CSV UTF-8'",
         )
+    if b"\n" not in pending and b"\r" in pending[:-1]:  # as Excel for Mac ends lines
+        pending = pending.replace(b"\r", b"\n")
+        source = (chunk.replace(b"\r", b"\n") for chunk in source)
     for chunk in source:
         end = pending.rfind(b"\n") + 1
         if len(pending) - end > limits.LINE_BYTES:

@@ -1,130 +1,234 @@
-"""The variant table that readers fill and classifiers empty."""
+"""The normalised variant table, which every reader of variants fills and the classifiers empty."""
 
-import re
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
+from sigatlas import limits
 from sigatlas.channels import BASES, UNKNOWN_BASE
-from sigatlas.kernels import Bools, Ints
-from sigatlas.reading.receipt import FILTER_PREFIX, Outcome, Tally
+from sigatlas.errors import InputError
+from sigatlas.kernels import Bools, Bytes, Ints
+from sigatlas.names import tidy
+from sigatlas.reading.alleles import Alleles, Kind
+from sigatlas.reading.receipt import Outcome
+from sigatlas.reading.records import Records
+from sigatlas.reading.table import Rows
+from sigatlas.tables import encode
 
-_SEQUENCE = re.compile(r"[ACGTNRYKMSWBDHV]+|-")
-_SYMBOLIC = re.compile(r"\*|<.+>|.*[\[\]].*|\.[A-Z]+|[A-Z]+\.")
+Columns = dict[str, NDArray[Any]]
 
-
-class Change(NamedTuple):
-    """A REF and one ALT, less the bases that they share."""
-
-    ref: str
-    alt: str
-    shift: int
-    """From the record's position to `anchor`: a substitution's first changed base, else 0."""
-    anchor: int
-    """The code of the base that the genome should have there."""
-    outcome: Outcome = Outcome.counted
-    """Why it is no mutation of any class, if so."""
-
-
-def _shared(a: str, b: str) -> int:
-    """The length of the common prefix."""
-    shortest = min(len(a), len(b))
-    return next((index for index in range(shortest) if a[index] != b[index]), shortest)
-
-
-def _unusable(outcome: Outcome) -> list[Change]:
-    return [Change("", "", 0, UNKNOWN_BASE, outcome)]
-
-
-def _substitutions(ref: str, alt: str, shift: int) -> list[Change]:
-    """Some callers write nearby substitutions as one allele, with the bases between them.
-
-    A stretch in which most bases changed is one event, whatever few agree by chance.
-    """
-    differs = "".join("x" if a != b else " " for a, b in zip(ref, alt, strict=True))
-    is_sparse = differs.count("x") <= max(3, len(ref) // 2)
-    spans = [run.span() for run in re.finditer("x+", differs)] if is_sparse else [(0, len(ref))]
-    return [Change(ref[a:b], alt[a:b], shift + a, BASES.index(ref[a])) for a, b in spans]
+_UNKNOWN = np.uint8(UNKNOWN_BASE)
+# Each array's value where a format has nothing to say.
+_DEFAULTS: dict[str, Any] = {
+    **dict.fromkeys(("sample", "line", "outcome", "contig", "position"), np.int32(0)),
+    **dict.fromkeys(
+        ("ref_size", "alt_size", "repeat", "mate_contig", "mate_position"), np.int32(0)
+    ),
+    **dict.fromkeys(("vaf", "depth"), np.float32("nan")),
+    "kind": np.uint8(Kind.rearrangement),
+    "start": np.int64(0),
+    "sides": np.uint8(0),
+    "stated": np.full(2, _UNKNOWN),
+    "context": np.full(3, _UNKNOWN),
+}
+_PASSING = {"PASS", ".", ""}
+_UNUSABLE = np.array([Outcome[k.name] if k > Kind.rearrangement else 0 for k in Kind], np.int32)
 
 
-def normalise(ref: str, alt: str) -> list[Change]:
-    """Nearly always one change. None at all if these are not alleles."""
-    ref, alt = ref.upper(), alt.upper()
-    if not _SEQUENCE.fullmatch(ref):
-        return []
-    if alt in (".", ref):
-        return _unusable(Outcome.no_change)
-    if not _SEQUENCE.fullmatch(alt):
-        return _unusable(Outcome.symbolic_allele) if _SYMBOLIC.fullmatch(alt) else []
-    first = ref[0]
-    ref, alt = ref.strip("-"), alt.strip("-")
-    suffix = _shared(ref[::-1], alt[::-1])
-    ref, alt = ref[: len(ref) - suffix], alt[: len(alt) - suffix]
-    prefix = _shared(ref, alt)
-    ref, alt = ref[prefix:], alt[prefix:]
-    if (ref + alt).strip(BASES):
-        return _unusable(Outcome.ambiguous_base)
-    if len(ref) == len(alt):
-        return _substitutions(ref, alt, prefix)
-    return [Change(ref, alt, 0, BASES.index(first) if first in BASES else UNKNOWN_BASE)]
+@dataclass(kw_only=True)
+class Variants(Records):
+    """One row for each variant that a sample carries. Bases are codes, as in `channels.BASES`."""
 
-
-@dataclass
-class Variants:
-    """One row for each ALT allele that a sample carries, ordered by sample and then by line.
-
-    Text is held once: `contig` and `change` index the lists of the same names.
-    """
-
-    file: str
-    samples: list[str]
-    records: int
-    alleles: int
-    """How many ALT alleles the file's records have."""
+    classes: list[str]
+    """The mutation classes that such a file holds."""
     contigs: list[str]
-    changes: list[Change]
-    filters: list[str]
-    sample: Ints
-    line: Ints
     contig: Ints
     position: Ints
-    """1-based, of the change's anchor."""
-    change: Ints
-    outcome: Ints
-    """An `Outcome`, or `len(Outcome)` plus an index into `filters`."""
+    """1-based: of the first changed base, the base after an insertion, or a breakpoint."""
+    kind: Bytes
+    letters: Bytes
+    start: Ints
+    """Where the trimmed REF lies in `letters`. The ALT follows."""
+    ref_size: Ints
+    alt_size: Ints
+    stated: Bytes
+    """(variants, 2): the bases that the record's REF gives before `position` and at it."""
+    context: Bytes
+    """(variants, 3): the bases around `position`, from the file and later from the genome."""
+    repeat: Ints
+    """Once an indel is left-aligned, for how many bases the genome after it repeats it."""
+    vaf: NDArray[np.float32]
+    depth: NDArray[np.float32]
+    """These two are NaN where the caller gives none."""
+    mate_contig: Ints
+    mate_position: Ints
+    sides: Bytes
+    """A rearrangement's other breakpoint, and its `junctions.Sides`."""
     contig_lengths: dict[str, int] = field(default_factory=dict)
     """As the file's header states them."""
     reference_text: str = ""
-    """What the header says of its genome."""
-    evidence: list[str] = field(default_factory=list)
+    """What the file says of its genome."""
     columns: list[str] = field(default_factory=list)
-    """The file's own names for all its samples, normals included."""
+    """A VCF's own names for all its samples, normals included."""
 
-    @property
-    def remaining(self) -> Bools:
-        return np.asarray(self.outcome == Outcome.counted.value)
+    def of_kind(self, kind: Kind) -> Bools:
+        """The rows of that kind that have no outcome yet."""
+        return np.asarray(self.remaining & (self.kind == kind.value))
 
-    def leave_out(self, rows: Bools, outcome: Outcome) -> None:
-        """Give `outcome` to those of `rows` that have none yet."""
-        self.outcome[rows & self.remaining] = outcome
+    def rename_contigs(self, names: list[str]) -> None:
+        """Those that get one name become one contig."""
+        self.contigs = list(dict.fromkeys(names))
+        if len(self.contigs) < len(names):
+            places = {name: at for at, name in enumerate(self.contigs)}
+            codes = np.array([places[name] for name in names], np.int32)
+            self.contig, self.mate_contig = codes[self.contig], codes[self.mate_contig]
 
-    def tallies(self) -> list[Tally]:
-        """A record of several ALT alleles is counted if any of them is."""
-        labels = [outcome.name for outcome in Outcome] + [FILTER_PREFIX + f for f in self.filters]
-        bounds = np.searchsorted(self.sample, np.arange(len(self.samples) + 1))
-        tallies = []
-        for sample in range(len(self.samples)):
-            rows = slice(bounds[sample], bounds[sample + 1])
-            outcome, line = self.outcome[rows], self.line[rows]
-            variants = np.bincount(outcome, minlength=len(Outcome))
-            records = variants.copy()
-            if (repeats := line[1:] == line[:-1]).any():
-                firsts = np.flatnonzero(np.concatenate([[True], ~repeats]))
-                records = np.bincount(np.minimum.reduceat(outcome, firsts), minlength=len(variants))
-            records[Outcome.not_in_sample] = self.records - records.sum()
-            variants[Outcome.not_in_sample] = self.alleles - variants.sum()
-            codes = [0, *(np.flatnonzero(variants[1:]) + 1).tolist()]
-            codes.sort(key=lambda code: (min(code, len(Outcome)), labels[code]))
-            tallies += [(sample, labels[c], int(records[c]), int(variants[c])) for c in codes]
-        return tallies
+    def locus(self, rows: Ints | slice) -> Ints:
+        """A number that sorts by sample, contig and position, and is equal only at one site."""
+        group = self.sample[rows] * np.int64(len(self.contigs)) + self.contig[rows]
+        if len(self.samples) * len(self.contigs) >= 2**31:
+            group = np.unique(group, return_inverse=True)[1]
+        group <<= 32
+        group += self.position[rows]
+        return np.asarray(group)
+
+    def to_frame(self) -> pl.DataFrame:
+        """The substitutions and indels that have not been left out. An empty allele is `-`."""
+        rows = np.flatnonzero(self.remaining & (self.kind <= Kind.indel.value))
+        text = np.frombuffer(BASES.encode(), np.uint8)[self.letters].tobytes().decode()
+
+        def alleles(starts: Ints, sizes: Ints) -> pl.Series:
+            pairs = zip(starts[rows].tolist(), sizes[rows].tolist(), strict=True)
+            return pl.Series([text[at : at + size] or "-" for at, size in pairs], dtype=pl.String)
+
+        return pl.DataFrame(
+            {
+                "sample": pl.Series(self.samples, dtype=pl.String).gather(self.sample[rows]),
+                "line": self.line[rows],
+                "chromosome": pl.Series(self.contigs, dtype=pl.String).gather(self.contig[rows]),
+                "position": self.position[rows],
+                "ref": alleles(self.start, self.ref_size),
+                "alt": alleles(self.start + self.ref_size, self.alt_size),
+                "vaf": self.vaf[rows],
+                "depth": self.depth[rows],
+            }
+        ).fill_nan(None)
+
+
+def join(parts: list[Variants]) -> Variants:
+    """Several files of one sample as one table."""
+    contigs: dict[str, int] = {}
+    shifted, used = [], 0
+    for part in parts:
+        codes = np.array([contigs.setdefault(c, len(contigs)) for c in part.contigs], np.int32)
+        moved = {"contig": codes[part.contig], "mate_contig": codes[part.mate_contig]}
+        shifted.append(vars(part) | moved | {"start": part.start + used})
+        used += len(part.letters)
+    arrays: Any = {name: np.concatenate([each[name] for each in shifted]) for name in _DEFAULTS}
+    letters = np.concatenate([part.letters for part in parts])
+    return replace(parts[0], contigs=list(contigs), letters=letters, **arrays)
+
+
+def _default(name: str, rows: int) -> NDArray[Any]:
+    value = _DEFAULTS[name]
+    return np.broadcast_to(value, (rows, *value.shape))
+
+
+def context_codes(cells: pl.Series) -> Bytes:
+    """The middle three bases of each sequence that has a middle."""
+    size = pl.first().str.len_chars()
+    middle = pl.when((size % 2 == 1) & (size > 2)).then(pl.first().str.slice(size // 2 - 1, 3))
+    codes, texts = encode(cells.to_frame().select(middle).to_series())
+    bases = [[BASES.find(base) % 5 for base in text.upper().ljust(3)[:3]] for text in texts]
+    return np.array(bases, np.uint8)[codes]
+
+
+class Builder:
+    """Gathers a file's variants, a block at a time."""
+
+    def __init__(self, file: str, *, keep_filters: bool) -> None:
+        self.file, self.keep_filters = file, keep_filters
+        self.records = self.rows = self._letters_used = 0
+        self.contigs: dict[str, int] = {}
+        self._filters: dict[str, int] = {}
+        self._letters = [np.zeros(0, np.uint8)]
+        self._parts: list[Columns] = []
+
+    def sites(self, rows: Rows) -> Columns:
+        """For each record, where it lies and what its FILTER says."""
+        outcome = np.zeros(len(rows), np.int32)
+        if "filter" in rows and not self.keep_filters:
+            codes, texts = encode(rows["filter"])
+            verdicts = [
+                Outcome.counted.value
+                if text.upper() in _PASSING
+                else len(Outcome) + self._filters.setdefault(tidy(text), len(self._filters))
+                for text in texts
+            ]
+            outcome = np.array(verdicts, np.int32)[codes]
+        self.records += len(rows)
+        return {
+            "line": rows.line,
+            "position": rows.positions("pos"),
+            "contig": rows.codes("chrom", self.contigs),
+            "outcome": outcome,
+        }
+
+    def with_alleles(self, records: Columns, alleles: Alleles) -> Columns:
+        """From a row for each record to one for each variant."""
+        if len(alleles.record) > len(records["line"]):
+            records = {name: values[alleles.record] for name, values in records.items()}
+        if "context" in records:  # A file's context lies around a lone base.
+            is_lone = (alleles.ref_size == 1) & (alleles.alt_size == 1) & (alleles.shift == 0)
+            records["context"][~is_lone] = UNKNOWN_BASE
+        start = alleles.start + np.int64(self._letters_used)
+        self._letters.append(alleles.letters)
+        self._letters_used += len(alleles.letters)
+        own = {name: getattr(alleles, name) for name in ("kind", "ref_size", "alt_size", "stated")}
+        return records | own | {"position": records["position"] + alleles.shift, "start": start}
+
+    def add(self, columns: Columns) -> None:
+        self._parts.append(columns)
+        self.rows += len(columns["line"])
+        self.check_size(self.rows)
+
+    def check_size(self, calls: int) -> None:
+        if calls > limits.CALLS:
+            problem = f"it holds more than the limit of {limits.CALLS:,} calls. Split it"
+            raise InputError(self.file, problem)
+
+    def take(self) -> Columns:
+        """The blocks' arrays joined. Each part is released as it goes."""
+        parts, self._parts = self._parts, []
+        sizes = [len(part["line"]) for part in parts]
+        names = {"line", "outcome", "kind"}.union(*parts)
+        return {
+            name: np.concatenate(
+                [
+                    part.pop(name) if name in part else _default(name, size)
+                    for part, size in zip(parts, sizes, strict=True)
+                ]
+                or [_default(name, 0)]
+            )
+            for name in names
+        }
+
+    def finish(self, columns: Columns, /, **facts: Any) -> Variants:
+        rows = len(columns["line"])
+        columns["outcome"] = np.where(
+            columns["outcome"], columns["outcome"], _UNUSABLE[columns["kind"]]
+        )
+        columns.setdefault("sample", np.zeros(rows, np.int32))
+        arrays: Any = {n: columns[n] if n in columns else _default(n, rows) for n in _DEFAULTS}
+        return Variants(
+            file=self.file,
+            records=self.records,
+            contigs=list(self.contigs),
+            filters=list(self._filters),
+            letters=np.concatenate(self._letters),
+            **arrays,
+            **facts,
+        )

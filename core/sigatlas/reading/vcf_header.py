@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 from sigatlas import limits
@@ -11,6 +12,8 @@ from sigatlas.names import tidy
 
 _COLUMN_LINE = re.compile(rb'^[ "]*#? ?CHROM[ "]*[\t ,;]+"?POS\b.*\n?', re.I | re.M)
 _META_LINE = re.compile(rb"##(fileformat=VCF|contig=<|INFO=<)", re.I)
+# A MAF or a BEDPE may keep the comments of the VCF that it was made from.
+_OTHER_HEADER = re.compile(rb"\n(Hugo_Symbol\t|#? ?(chr(om)?1|CHROM_A)\tstart|#? ?CHROM_A\t)")
 _USUAL_NAMES = {"tumour": ["TUMOR", "TUMOUR"], "normal": ["NORMAL"]}
 _SAMPLE_ROLES = {
     "tumour": [r"##tumou?r_sample=([^\t\r\n]+)", r"##PEDIGREE=<[^\n]*Derived=([^,>]+)"],
@@ -39,15 +42,21 @@ class Header:
         found = (re.findall(f'^"?{each}', self.meta, re.I | re.M) for each in _SAMPLE_ROLES[role])
         return {name.strip(' "') for name in chain(_USUAL_NAMES[role], *found)}
 
+    def declares(self, keys: str) -> bool:
+        """Whether an INFO key matches this pattern."""
+        return bool(re.search(f"##INFO=<ID=({keys}),", self.meta))
+
+    @property
+    def has_mates(self) -> bool:
+        """Whether it is from a caller of rearrangements."""
+        return self.declares("MATEID|PARID|CHR2")
+
     @property
     def contig_lengths(self) -> dict[str, int]:
-        lengths = {}
-        for fields in re.findall(r"##contig=<([^\n]*)", self.meta, re.I):
-            name = re.search(r"\bID=([^,>]+)", fields, re.I)
-            length = re.search(r"\blength=(\d{1,12})", fields, re.I)
-            if name and length:
-                lengths[name[1]] = int(length[1])
-        return lengths
+        """Of the contigs with short names, as chromosomes have. Others may be thousands."""
+        fields = r"(?=[^\n]*?\bID=([^,>]{1,12})[,>])[^\n]*?\blength=(\d{1,12})"
+        found = re.findall(f"##contig=<{fields}", self.meta, re.I)
+        return {name: int(length) for name, length in found}
 
     @property
     def reference_text(self) -> str:
@@ -55,7 +64,7 @@ class Header:
         assemblies = re.findall(r"[<,]assembly=([^,>\n]*)", self.meta, re.I)
         return " ".join(dict.fromkeys(files + assemblies))
 
-    @property
+    @cached_property
     def has_somatic_status(self) -> bool:
         """VarScan passes germline and LOH calls too, and marks somatic ones with SS=2."""
         pattern = r'^"?##(INFO=<ID=SS,[^\n]*somatic|source=VarScan)'
@@ -63,8 +72,13 @@ class Header:
 
 
 def is_vcf(first_block: bytes) -> bool:
+    """A table may start with CHROM and POS too. It then has a sample column, or no INFO."""
     top = first_block[: 1 << 16]
-    return bool(_META_LINE.search(top) or _COLUMN_LINE.search(top))
+    if _META_LINE.search(top):
+        return not _OTHER_HEADER.search(top)
+    match = _COLUMN_LINE.search(top)
+    columns = match[0].upper() if match else b""
+    return b"FORMAT" in columns or (b"INFO" in columns and b"SAMPLE" not in columns)
 
 
 def read_header(file: str, blocks: Iterator[bytes]) -> tuple[Header, Iterator[bytes]]:

@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 MITOCHONDRION = "M"
+NUMBERED = {"23": "X", "24": "Y"}
 
 _CHROMOSOME = re.compile(r"\d{1,2}|X|Y")
 _ALIASES = {"MT": MITOCHONDRION, "NC_012920.1": MITOCHONDRION}
@@ -66,6 +68,7 @@ BUILDS = (
 )
 
 
+@lru_cache(maxsize=10_000)
 def contig_key(name: str) -> str:
     """A key under which `chr1`, `1` and `NC_000001.10` are one contig."""
     key = name.upper().removeprefix("CHR")
@@ -74,10 +77,17 @@ def contig_key(name: str) -> str:
     return _ALIASES.get(key, key)
 
 
+def chromosome_key(name: str) -> str:
+    """With no genome to ask, 23 and 24 are X and Y."""
+    key = contig_key(name)
+    return NUMBERED.get(key, key)
+
+
 def is_chromosome(key: str) -> bool:
     return bool(_CHROMOSOME.fullmatch(key))
 
 
+@lru_cache(maxsize=64)
 def build_named(name: str) -> Build | None:
     return next((build for build in BUILDS if re.fullmatch(build.pattern, name, re.I)), None)
 
@@ -86,6 +96,7 @@ def _only(builds: list[Build]) -> Build | None:
     return builds[0] if len(builds) == 1 else None
 
 
+@lru_cache(maxsize=16)
 def build_mentioned(text: str) -> Build | None:
     """The build that a path or description names, if it names just one."""
     return _only([b for b in BUILDS if re.search(rf"(?<![a-z\d])({b.pattern})(?!\d)", text, re.I)])

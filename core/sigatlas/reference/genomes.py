@@ -22,6 +22,7 @@ from sigatlas.reading.fasta import read_fasta
 from sigatlas.reading.streams import chunks
 from sigatlas.reference.builds import (
     BUILDS,
+    NUMBERED,
     Build,
     Installed,
     build_named,
@@ -48,7 +49,7 @@ class Genome:
     def contigs(self) -> dict[str, int]:
         """Each sequence's index, by its `contig_key`."""
         contigs = {contig_key(name): index for index, name in enumerate(self.sequence.names)}
-        numbered = {"23": contigs.get("X"), "24": contigs.get("Y")}
+        numbered = {number: contigs.get(letter) for number, letter in NUMBERED.items()}
         return {key: index for key, index in numbered.items() if index is not None} | contigs
 
 

@@ -1,5 +1,6 @@
 """SigNet's Refitter, ErrorFinder and Detector (Serrano et al. 2023, Methods)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -53,21 +54,24 @@ def fit_signet(
     options: FitOptions = FitOptions(),  # noqa: B008 (it is frozen)
     *,
     factors: Floats | None = None,
+    organs: Sequence[str | None] | None = None,
     network: Network | None = None,
     progress: Progress = no_progress,
 ) -> SignetFit:
     """Refit each sample with the network's own signatures, which by default are COSMIC v3.1's.
 
     `factors` (channels,) is each channel's sites in what was sequenced, over those in the whole
-    genome, on any scale. Of `options` it uses `organ`, and for a likelihood fit `bootstraps` and
-    `seed`. With few mutations the answer leans on what the training tumours were like.
+    genome, on any scale. Of `options` it uses `organ`, unless `organs` gives each sample's, and for
+    a likelihood fit `bootstraps` and `seed`. With few mutations the answer leans on what the
+    training tumours were like.
     """
     network = network or load_network("refitter")
     signatures = network.signatures.rescaled(factors)
     if catalogue.type is not signatures.type:
         raise ValueError(f"{signatures.type} signatures cannot fit a {catalogue.type} catalogue")
     counts, totals = catalogue.counts, catalogue.totals
-    n, organ = len(counts), network.organ_code(options.organ)
+    n, organs = len(counts), organs or [options.organ] * len(counts)
+    codes = {organ: network.organ_code(organ) for organ in set(organs)}
     factors = np.ones(counts.shape[1]) if factors is None else factors / factors.max()
     prices = np.exp(np.interp(np.log10(np.maximum(totals, 1)), *network.facts["log_prices"]))
 
@@ -80,7 +84,7 @@ def fit_signet(
         chances, roots, familiarity[rows] = network.run(
             counts=block,
             factors=np.broadcast_to(factors, block.shape),
-            organ=np.full(len(block), organ),
+            organ=np.array([codes[organ] for organ in organs[rows]]),
         )
         shares[:, rows] = summarise(chances, roots, prices[rows])
 

@@ -10,6 +10,7 @@ from sigatlas.catalogue import Catalogue
 from sigatlas.channels import CLASSES, SBS96
 from sigatlas.errors import InputError
 from sigatlas.names import tidy
+from sigatlas.reading import labels
 from sigatlas.reading.matrix_values import read_signatures
 from tests.support import simulated
 
@@ -105,7 +106,8 @@ def test_text_beside_the_channels_is_not_counted(read):
         (CLEAN.replace(FIRST, "A[C>A]A\t2e9\t"), "S0 has over 1,000,000,000"),
         (CLEAN.replace(FIRST, FIRST + "1\t"), "line 2: this row has 5 cells"),
         (simulated.catalogue_text(COUNTS / 20_000), "Proportions"),
-        (CLEAN.replace("A[C>A]A", "A[G>A]A"), r"line 2: 'A\[G>A\]A' is not a channel"),
+        (CLEAN.replace("A[C>A]A", "A[C>N]A"), r"line 2: 'A\[C>N\]A' is not a channel"),
+        (CLEAN.replace("A[C>A]A", "A[G>A]A"), "appears twice"),
         (CLEAN.replace("A[C>A]C", "A[C>A]A"), "line 3: .* appears twice"),
         (CLEAN[: CLEAN.index("T[T>G]T")], r"missing: T\[T>G\]T"),
         (CLEAN.replace("\n", "\nUnknown\t5\t6\t7\n", 1), "line 2: 'Unknown' is not a channel"),
@@ -114,7 +116,7 @@ def test_text_beside_the_channels_is_not_counted(read):
         (CLEAN.replace("S1", ""), "column 3 has numbers and no name"),
         (CLEAN.replace("S1", "Zoë").encode("cp1252"), "line 1: .*UTF-8"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_a_bad_catalogue_is_refused_by_name(read, text, message):
     with pytest.raises(InputError, match=message):
@@ -141,7 +143,7 @@ def test_what_we_write_reads_back_and_runs_no_formula(read, mutation_class, name
 def test_another_class_names_the_option(read):
     text = Catalogue(CLASSES["dbs78"], ["a"], np.ones((1, 78), int)).to_tsv()
     with pytest.raises(InputError, match="Set the type option to dbs78"):
-        read(text)
+        read(text, type="sbs96")
 
 
 def test_signatures_are_scaled_to_sum_to_one():
@@ -189,3 +191,37 @@ def test_a_first_sample_that_is_named_like_an_index_is_kept(read, first):
     catalogue, _ = read("\n".join(",".join(map(str, row)) for row in rows))
     assert catalogue.samples == [first, "2", "3"]
     assert (catalogue.counts == COUNTS).all()
+
+
+@pytest.mark.parametrize(
+    ("class_id", "label", "spellings"),
+    [
+        ("sbs96", "A[C>T]G", ["C[G>A]T", "ACG>ATG", "CT A.G", "A_C_T_G"]),
+        ("dbs78", "TT>GC", ["AA>GC", "TT_GC", "TTGC"]),
+        ("id83", "1:Del:T:5", ["DEL_T_1_5+", "DEL:T:1:5+", "T_deletion_6+"]),
+        ("id83", "5:Del:M:2", ["DEL MH 5+ 2", "5+bp_deletion_with_microhomology_2"]),
+        ("id83", "3:Ins:R:0", ["INS_repeats_3_0", "3bp_insertion_0", "X3.Ins.R.0"]),
+        ("sv32", "non-clustered_inv_1Mb-10Mb", ["nonclustered:inv:1-10Mb"]),
+    ],
+)
+def test_other_tools_spellings(read, class_id, label, spellings):
+    found = CLASSES[class_id]
+    counts = np.arange(len(found.labels))[None]
+    text = Catalogue(found, ["a"], counts).to_tsv().decode()
+    for spelling in spellings:
+        assert (read(text.replace(label, spelling))[0].counts == counts).all(), spelling
+
+
+def test_no_spelling_names_two_channels():
+    spellers = (labels._substitution, labels._doublet, labels._indel, labels._rearrangement)
+    for found, spell in zip(CLASSES.values(), spellers, strict=True):
+        for index, label in enumerate(found.labels):
+            assert {labels.channel_of(each)[found.id] for each in spell(label)} == {index}
+
+
+def test_a_workbook_holds_a_catalogue_or_signatures(read):
+    assert (read(simulated.workbook(counts="Title\n\n" + CLEAN))[0].counts == COUNTS).all()
+    book = simulated.file(simulated.workbook(about="Our signatures", values=CLEAN), "x.xlsx")
+    assert read_signatures(book).profiles == pytest.approx(COUNTS / COUNTS.sum(axis=1)[:, None])
+    with pytest.raises(InputError, match="both x.xlsx/a and x.xlsx/b have channels"):
+        read_signatures(simulated.file(simulated.workbook(a=CLEAN, b=CLEAN), "x.xlsx"))

@@ -46,7 +46,7 @@ def test_a_normal_with_no_telling_name_is_known_by_its_calls(read, swap):
     order = slice(None, None, -1 if swap else 1)
     result = read(calls(["PD1a", "PD1b"][order], (40, *(HAS, LACKS)[order]), (2, HAS, HAS)))
     assert totals(result) == {"sample": 40}
-    assert "normal: PD1b (from the calls" in result[1].evidence[0]
+    assert "normal: PD1b (from the calls" in result[1].evidence[1]
 
 
 def test_a_patients_id_does_not_make_the_normal_a_tumour(read):
@@ -143,7 +143,7 @@ def test_strelka_has_depths_by_base_and_annotations_after_the_samples(read):
         ("not_in_sample", 1),
         ("in_normal", 1),
     ]
-    assert "cDNA, Gene" in receipt.evidence[1]
+    assert "cDNA, Gene" in " ".join(receipt.evidence)
 
 
 def test_varscan_counts_only_somatic_calls(read):

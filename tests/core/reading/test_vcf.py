@@ -6,21 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sigatlas import limits
-from sigatlas.channels import SBS96
 from sigatlas.errors import InputError
 from sigatlas.reading import streams
-from tests.support.simulated import COLUMNS, SEQUENCES, plain_sbs96, record, vcf
+from tests.support.simulated import COLUMNS, SEQUENCES, channels, outcomes, plain_sbs96, record, vcf
 
 SITES = range(20, 2_000, 10)
 PLAIN = vcf([record(position) for position in SITES])
-
-
-def outcomes(receipt):
-    return {outcome: records for _, outcome, records, _ in receipt.tallies if records}
-
-
-def channels(catalogue):
-    return {SBS96.labels[c]: int(n) for c, n in enumerate(catalogue.counts[0]) if n}
 
 
 def test_a_substitution_is_named_from_its_pyrimidine(read):
@@ -97,8 +88,8 @@ def test_several_alts_are_split_and_their_record_counts_once(read, alts):
     assert channels(catalogue) == {"A[C>A]G": 1, "A[C>T]G": 1}
     assert receipt.tallies == [
         (0, "counted", 1, 2),
-        (0, "symbolic_allele", 0, 1),
         (0, "indel", 0, 1),
+        (0, "symbolic_allele", 0, 1),
     ]
 
 
@@ -119,6 +110,7 @@ def bgzip(text, folder):
 RESAVINGS = {
     "gzip": lambda text: gzip.compress(text.encode()),
     "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
     "byte-order mark": lambda text: "\ufeff" + text,
     "blank lines": lambda text: text.replace("\n", "\n\n\t\t\n"),
     "no last line break": str.rstrip,
@@ -195,9 +187,9 @@ def test_bad_input_names_its_cause(read, content, message):
     ("limit", "content", "message"),
     [
         ("LINE_BYTES", PLAIN + "A" * 9_000, "a line is longer"),
-        ("VCF_BYTES", gzip.compress(PLAIN.encode()), "more than the limit"),
-        ("VCF_LINES", PLAIN, "lines, the limit"),
-        ("VCF_CALLS", PLAIN, "calls. Split it"),
+        ("FILE_BYTES", gzip.compress(PLAIN.encode()), "more than the limit"),
+        ("LINES", PLAIN, "lines, the limit"),
+        ("CALLS", PLAIN, "calls. Split it"),
     ],
     ids=["line", "expanded", "lines", "calls"],
 )

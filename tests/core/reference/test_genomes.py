@@ -39,7 +39,7 @@ def both(new_genomes, mirror):
 def test_the_build_is_detected(read, both, meta, build, evidence):
     _, receipt = read(vcf(ON_37 if build == "GRCh37" else ON_38, meta=meta), on=both, genome=None)
     assert receipt.genome.name == build
-    assert evidence in receipt.evidence[0]
+    assert evidence in " ".join(receipt.evidence)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_a_build_named_in_the_header_downloads_unless_an_installed_one_fits(
 ):
     genomes = new_genomes(mirror)
     _, receipt = read(vcf(ON_37, meta=["##reference=/data/hs37d5.fa"]), on=genomes, genome=None)
-    assert "GRCh37 (named in the header)" in receipt.evidence[0]
+    assert "GRCh37 (named in the file)" in " ".join(receipt.evidence)
     read(vcf(ON_37, meta=["##reference=hg38.fa"]), on=genomes, genome=None)
     assert [entry.name for entry in genomes.installed()] == ["GRCh37"]
 

@@ -8,6 +8,7 @@ import polars as pl
 from sigatlas.analysis.detail import SampleDetail
 from sigatlas.analysis.steps import Job
 from sigatlas.catalogue import Catalogue
+from sigatlas.fitting.choosing import Organs
 from sigatlas.options import FitOptions
 from sigatlas.signatures import SignatureSet
 
@@ -18,14 +19,18 @@ class Method(Protocol):
     POOR_FIT: str
     """The warning for a sample that `fits_poorly`."""
 
-    def choose(self, job: Job[FitOptions]) -> tuple[SignatureSet, list[str]]:
+    def choose(self, job: Job[FitOptions], organs: Organs) -> tuple[SignatureSet, list[str]]:
         """The signatures before any rescaling, and notes. It refuses options that do not suit."""
 
     def per_second(self, options: FitOptions, signatures: SignatureSet) -> int:
         """About how many samples one core fits."""
 
     def fit(
-        self, job: Job[FitOptions], catalogue: Catalogue, signatures: SignatureSet
+        self,
+        job: Job[FitOptions],
+        catalogue: Catalogue,
+        signatures: SignatureSet,
+        organs: list[str | None],
     ) -> dict[str, pl.DataFrame]:
         """One chunk's frames to store, by name."""
 

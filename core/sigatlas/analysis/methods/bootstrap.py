@@ -13,7 +13,7 @@ from sigatlas.analysis.steps import Job
 from sigatlas.catalogue import Catalogue
 from sigatlas.errors import OptionError
 from sigatlas.fitting.bootstrap import BootstrapFit, fit_bootstrap, fit_replicates
-from sigatlas.fitting.choosing import choose_signatures
+from sigatlas.fitting.choosing import Organs, choose_signatures
 from sigatlas.fitting.diagnostics import POOR_COSINE, correlations
 from sigatlas.fitting.kl import divergence
 from sigatlas.kernels import Floats
@@ -27,10 +27,10 @@ POOR_FIT = (
 )
 
 
-def choose(job: Job[FitOptions]) -> tuple[SignatureSet, list[str]]:
+def choose(job: Job[FitOptions], organs: Organs) -> tuple[SignatureSet, list[str]]:
     if job.options.model:
         raise OptionError("model is for the signet method. Set the method option to signet")
-    return choose_signatures(job.signatures, job.options, job.option_file("signatures"))
+    return choose_signatures(job.signatures, job.options, job.option_file("signatures"), organs)
 
 
 def per_second(options: FitOptions, signatures: SignatureSet) -> int:
@@ -38,9 +38,15 @@ def per_second(options: FitOptions, signatures: SignatureSet) -> int:
 
 
 def fit(
-    job: Job[FitOptions], catalogue: Catalogue, signatures: SignatureSet
+    job: Job[FitOptions], catalogue: Catalogue, signatures: SignatureSet, organs: list[str | None]
 ) -> dict[str, pl.DataFrame]:
-    result = fit_bootstrap(catalogue, signatures, job.options, progress=job.progress)
+    own = [member.organ for member in signatures.members]
+    eligible = None
+    if len(set(own)) > 1 and not job.options.subset:
+        eligible = np.equal.outer(np.array(organs), np.array(own))
+    result = fit_bootstrap(
+        catalogue, signatures, job.options, eligible=eligible, progress=job.progress
+    )
     return {"fit": result.to_frame(), "pairs": result.correlated}
 
 
@@ -71,7 +77,7 @@ def diagnostics(fit: BootstrapFit) -> dict[str, pl.Series]:
 
 def warnings(fit: BootstrapFit) -> list[str]:
     share = fit.unassigned_share
-    if share < 0.4 or len(fit.signatures.members) < 20:
+    if share < 0.4 or fit.eligible is not None or len(fit.signatures.members) < 20:
         return []
     return [
         f"{share:.0%} of the mutations are unassigned. In a large set, look-alike signatures "
@@ -107,8 +113,9 @@ class BootstrapDetail(SampleDetail):
     @cached_property
     def replicates(self) -> Floats:
         """Drawn again from the seed, so they are the very ones that the fit summarised."""
-        counts = self.fit.catalogue.counts[self.row]
-        return fit_replicates(counts, self.fit.signatures, self.options).exposures[1:]
+        fit, counts = self.fit, self.fit.catalogue.counts[self.row]
+        eligible = None if fit.eligible is None else fit.eligible[self.row]
+        return fit_replicates(counts, fit.signatures, self.options, eligible).exposures[1:]
 
     @cached_property
     def correlations(self) -> Floats:

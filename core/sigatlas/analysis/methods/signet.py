@@ -14,9 +14,9 @@ from sigatlas.analysis.detail import Exposure, SampleDetail, SampleReport
 from sigatlas.analysis.steps import Job
 from sigatlas.catalogue import Catalogue
 from sigatlas.errors import OptionError, listed
+from sigatlas.fitting.choosing import Organs
 from sigatlas.fitting.diagnostics import POOR_COSINE
 from sigatlas.options import FitOptions, GenerateOptions
-from sigatlas.reference.bundled import find_organ
 from sigatlas.signatures import SignatureSet
 from sigatlas.signet.networks import Network, Role, load_network
 from sigatlas.signet.refitter import SignetFit, fit_signet
@@ -43,7 +43,7 @@ def provenance(network: Network) -> dict[str, Any]:
     return {"name": network.name, "sha256": network.sha256, "onnxruntime": version("onnxruntime")}
 
 
-def choose(job: Job[FitOptions]) -> tuple[SignatureSet, list[str]]:
+def choose(job: Job[FitOptions], organs: Organs) -> tuple[SignatureSet, list[str]]:
     options, network = job.options, network_of(job, "refitter")
     own = network.signatures
     is_other = (options.signatures or own.info.id).lower() != own.info.id.lower()
@@ -54,11 +54,12 @@ def choose(job: Job[FitOptions]) -> tuple[SignatureSet, list[str]]:
             "method, or train a network with: sigatlas signet train"
         )
     notes = []
-    if organ := options.organ and find_organ(options.organ).name:
+    if known := [organ for organ in organs.distinct if network.organ_code(organ)]:
+        whose = f"{known[0]} tumours" if len(set(organs.each)) == 1 else "each sample's organ"
+        notes.append(f"The network expected the signatures of {whose}.")
+    if unknown := [organ for organ in organs.distinct if organ not in known]:
         notes.append(
-            f"The network expected the signatures of {organ} tumours."
-            if network.organ_code(organ)
-            else f"The network saw too few {organ} tumours, so the organ changed nothing."
+            f"The network saw too few {listed(unknown)} tumours, so the organ changed nothing."
         )
     if (options.threshold, options.p_value) != (FitOptions().threshold, FitOptions().p_value):
         notes.append("SigNet has no threshold test, so the threshold and p-value changed nothing.")
@@ -70,13 +71,18 @@ def per_second(options: FitOptions, signatures: SignatureSet) -> int:
 
 
 def fit(
-    job: Job[FitOptions], catalogue: Catalogue, signatures: SignatureSet
+    job: Job[FitOptions], catalogue: Catalogue, signatures: SignatureSet, organs: list[str | None]
 ) -> dict[str, pl.DataFrame]:
     network = network_of(job, "refitter")
     stored = json.loads(job.load("gather", "factors.json")[0])
     factors = np.array(stored) if stored else None
     result = fit_signet(
-        catalogue, job.options, factors=factors, network=network, progress=job.progress
+        catalogue,
+        job.options,
+        factors=factors,
+        organs=organs,
+        network=network,
+        progress=job.progress,
     )
     return {"fit": result.to_frame()}
 

@@ -1,0 +1,254 @@
+"""What the reading stage found, merged: samples, their catalogues, and what to warn of."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sigatlas.analysis.reading import (
+    RECEIPTS,
+    check_samples,
+    sheet_of,
+    stored_classes,
+    stored_name,
+)
+from sigatlas.analysis.steps import Job
+from sigatlas.catalogue import FEW_MUTATIONS, Catalogue
+from sigatlas.cataloguing import lacking
+from sigatlas.channels import CLASSES, SBS96
+from sigatlas.errors import OptionError, SigAtlasError, listed
+from sigatlas.grouping import Grouping, Sample, group
+from sigatlas.names import split
+from sigatlas.options import CatalogueOptions
+from sigatlas.reading.receipt import FileReceipt, Outcome
+from sigatlas.reading.sheets import Sheet, organ_heading
+from sigatlas.reference.builds import Build, build_named
+from sigatlas.reference.bundled import find_organ
+from sigatlas.tables import from_parquet
+
+STATUS_WARNINGS = {
+    "empty": "No mutations were counted",
+    "few_mutations": f"Under {FEW_MUTATIONS} mutations, too few to tell signatures apart well",
+    "possibly_germline": "The spectrum looks like germline variants. Check that the calls were "
+    "made against a matched normal",
+}
+_LOSSES = (
+    (
+        (Outcome.outside_genome, Outcome.ref_mismatch),
+        0.01,
+        "lie outside the genome or differ from it, and were left out",
+    ),
+    (
+        (Outcome.outside_regions,),
+        0.5,
+        "lie outside the BED file's regions, and were left out. If that was not meant, check that "
+        "both are on one build",
+    ),
+    (
+        (Outcome.unplaced_contig,),
+        0.5,
+        "lie on contigs that are no chromosomes, and were left out",
+    ),
+)
+# Few tumours have so many somatic variants, and every genome has millions of inherited ones.
+_GERMLINE_SIZE = 3_000_000
+
+
+@dataclass(frozen=True)
+class Cohort:
+    catalogues: dict[str, Catalogue]
+    """By class. Each has the samples with a file that can hold that class."""
+    samples: list[Sample]
+    receipts: list[FileReceipt]
+    chunks: list[int]
+    """How many of the receipts each step of the stage wrote."""
+    build: Build | None
+    facts: dict[str, dict[str, str]]
+    """What the sample sheet and catalogues' text columns say, by heading and then by sample."""
+    sheet_organs: dict[str, str]
+    own_organs: dict[str, str]
+    """By sample: from the sheet, and from a catalogue's column."""
+    warnings: list[str]
+    notes: list[str]
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        """The lead class: the first that has any mutation."""
+        none = Catalogue(SBS96, [], np.zeros((0, len(SBS96.labels)), np.int64))
+        return max(self.catalogues.values(), key=lambda each: each.totals.any(), default=none)
+
+    def files_of(self, sample: Sample) -> list[str]:
+        return [self.receipts[file].name for file, _ in sample.pieces]
+
+
+def read_cohort(job: Job[CatalogueOptions]) -> Cohort:
+    parts = [RECEIPTS.validate_json(part) for part in job.load("read", "receipts.json")]
+    receipts = [receipt for part in parts for receipt in part]
+    check_samples(sum(len(receipt.samples) for receipt in receipts))
+    warnings = _file_warnings(receipts, job.options)
+    sheet, grouping = sheet_of(job), group(receipts)
+    for sample in grouping.samples:
+        for file, at in sample.pieces:
+            receipts[file].samples[at] = sample.name
+    catalogues = {
+        name: found
+        for name in stored_classes(job.options)
+        if (found := _catalogue(job, name, grouping.samples, receipts)).samples
+    }
+    if job.options.type and not catalogues:
+        read = [receipt for receipt in receipts if receipt.format]
+        whose = f"{read[0].name}: it holds" if len(read) == 1 else "the files hold"
+        refused = next((f". {each.error}" for each in receipts if each.error), "")
+        raise SigAtlasError(f"{whose} {lacking(read, job.options.type)}{refused}")
+    builds = _builds(job, receipts)
+    if len({build.species for build in builds}) > 1:
+        found_builds = listed([build.name for build in builds])
+        raise SigAtlasError(
+            f"these files are of different species ({found_builds}). Analyse them apart"
+        )
+
+    own: dict[str, dict[str, str]] = {}
+    for receipt in receipts:
+        for heading, cells in receipt.facts.items():
+            own.setdefault(heading, {}).update(zip(receipt.samples, cells, strict=True))
+    given = sheet.facts if sheet else {}
+    sheet_organs, unknown = _organs(given)
+    cohort = Cohort(
+        catalogues, grouping.samples, receipts, [len(part) for part in parts],
+        builds[0] if builds else None, own | given, sheet_organs, _organs(own)[0], warnings, [],
+    )  # fmt: skip
+    warnings += _grouping_warnings(cohort, grouping, job.options)
+    warnings += _sheet_warnings(cohort, sheet, unknown) if sheet else []
+    names, statuses = cohort.catalogue.samples, cohort.catalogue.statuses()
+    for status, words in STATUS_WARNINGS.items():
+        if flagged := [name for name, each in zip(names, statuses, strict=True) if each == status]:
+            warnings.append(f"{words}: {listed(flagged)}.")
+    totals = zip(names, cohort.catalogue.totals.tolist(), statuses, strict=True)
+    if large := [
+        name for name, total, status in totals if total > _GERMLINE_SIZE and status == "ok"
+    ]:
+        warnings.append(
+            f"Over {_GERMLINE_SIZE:,} mutations, which is rare in a tumour and usual if germline "
+            f"variants are among them: {listed(large)}."
+        )
+    if len(builds) > 1:
+        warnings.append(f"The files are on different builds: {listed([b.name for b in builds])}.")
+    return cohort
+
+
+def _catalogue(
+    job: Job[CatalogueOptions], name: str, samples: list[Sample], receipts: list[FileReceipt]
+) -> Catalogue:
+    """The sum of each sample's files."""
+    place = {sample.name: row for row, sample in enumerate(samples)}
+    holders = (each for each in receipts if each.classes is None or name in each.classes)
+    owner = np.array([place[sample] for each in holders for sample in each.samples], np.intp)
+    present, rows = np.unique(owner, return_inverse=True)
+    counts = np.zeros((len(present), len(CLASSES[name].labels)), np.int64)
+    if len(owner):
+        stored = from_parquet(job.load("read", stored_name(name, job.options)))["counts"].to_numpy()
+        order = np.argsort(rows, kind="stable")
+        counts = np.add.reduceat(stored[order], np.searchsorted(rows[order], range(len(present))))
+    return Catalogue(CLASSES[name], [samples[row].name for row in present.tolist()], counts)
+
+
+def _file_warnings(receipts: list[FileReceipt], options: CatalogueOptions) -> list[str]:
+    errors = [receipt.error for receipt in receipts if receipt.error]
+    if not any(receipt.format for receipt in receipts):
+        others = f" (none of the {len(errors):,} files could be read)" if len(errors) > 1 else ""
+        raise SigAtlasError(errors[0] + others if errors else "these files are only indexes")
+    warnings = []
+    if errors:
+        warnings.append(f"{len(errors):,} of {len(receipts):,} files were refused and left out.")
+        warnings += errors[:5]
+    seen = {column.casefold() for receipt in receipts for column in receipt.columns}
+    asked = split(options.tumour) + split(options.normal)
+    if seen and (unseen := [name for name in asked if name.casefold() not in seen]):
+        if not errors:
+            raise OptionError(f"no file has the column {listed(unseen)}. Check its spelling")
+        warnings.append(f"No file that was read has the column {listed(unseen)}.")
+    for outcomes, most, words in _LOSSES:
+        if names := [each.name for each in receipts if each.share_lost(*outcomes) > most]:
+            warnings.append(f"Over {most:.0%} of the variants in {listed(names)} {words}.")
+    if names := [each.name for each in receipts if each.share_lost(Outcome.no_genome)]:
+        warnings.append(
+            f"Indels and any substitutions with no context were left out of {listed(names)}, as "
+            "they need the genome. Install it, and run this again."
+        )
+    return warnings
+
+
+def _grouping_warnings(cohort: Cohort, grouping: Grouping, options: CatalogueOptions) -> list[str]:
+    warnings = []
+    if joined := grouping.proposed:
+        example = f"{joined[0].name} is {listed(cohort.files_of(joined[0]))}"
+        more = f", and samples.tsv has {len(joined) - 1:,} more such samples" * (len(joined) > 1)
+        cohort.notes.append(
+            f"Files were joined into one sample by their names: {example}{more}. "
+            "A sample sheet overrides that."
+        )
+    if grouping.overlapping:
+        warnings.append(
+            f"{listed(grouping.overlapping)} have alike names and hold the same sort of mutation, "
+            "so they were kept apart. A sample sheet can join them."
+        )
+    if grouping.renamed:
+        warnings.append(
+            f"Samples that share a name were kept apart, as {listed(grouping.renamed)}."
+        )
+    if options.type and len(cohort.catalogue.samples) < len(cohort.samples):
+        present = set(cohort.catalogue.samples)
+        absent = [sample.name for sample in cohort.samples if sample.name not in present]
+        warnings.append(f"No file holds {cohort.catalogue.type.description} for {listed(absent)}.")
+    return warnings
+
+
+def _sheet_warnings(cohort: Cohort, sheet: Sheet, unknown_organs: list[str]) -> list[str]:
+    uses = Counter(receipt.sheet_entry for receipt in cohort.receipts if receipt.sheet_entry)
+    if repeated := [entry for entry, times in uses.items() if times > 1]:
+        raise OptionError(
+            f"{sheet.name} names {listed(repeated)}, and several files have that name. Give the "
+            "files in their folders and name those in the sheet, or rename them"
+        )
+    names, known = [sample.name for sample in cohort.samples], set(sheet.samples)
+    if not known.intersection(names):
+        raise OptionError(
+            f"{sheet.name} names none of the files or samples. It has "
+            f"{listed(list(sheet.files) or sheet.samples)}, and the samples are {listed(names)}"
+        )
+    refused = {sheet.entry(receipt.name) for receipt in cohort.receipts if receipt.error}
+    given = uses.keys() | refused
+    lists = {
+        "names files that were not given": [file for file in sheet.files if file not in given],
+        "names samples that no file has": sorted(known.difference(names, sheet.files.values())),
+        "does not name": [name for name in names if name not in known],
+        "has organs that are not known, and were not used": unknown_organs,
+    }
+    return [f"{sheet.name} {words}: {listed(found)}." for words, found in lists.items() if found]
+
+
+def _organs(facts: dict[str, dict[str, str]]) -> tuple[dict[str, str], list[str]]:
+    """Each sample's organ, and the words that name none."""
+    cells = facts.get(organ_heading(list(facts)) or "", {})
+    known = {}
+    for word in set(cells.values()):
+        with suppress(OptionError):
+            known[word] = find_organ(word).name
+    organs = {sample: known[word] for sample, word in cells.items() if word in known}
+    return organs, sorted(set(cells.values()) - known.keys())
+
+
+def _builds(job: Job[CatalogueOptions], receipts: list[FileReceipt]) -> list[Build]:
+    """The standard builds that the samples are on, commonest first."""
+    names = Counter(
+        each.genome.build if each.genome else each.build
+        for each in receipts
+        if each.genome or each.build
+    )
+    if not names and (asked := job.options.genome):
+        entry = job.genomes.find(asked)
+        names[entry.build if entry else asked] = 1
+    ranked = sorted(names, key=lambda name: (-names[name], name or ""))
+    return [build for name in ranked if name and (build := build_named(name))]

@@ -1,0 +1,38 @@
+"""Each sample's organ: from the sample sheet, or else the option, or else a catalogue's column."""
+
+import re
+from contextlib import suppress
+
+from sigatlas.analysis.cohort import Cohort
+from sigatlas.analysis.steps import Job
+from sigatlas.errors import InputError
+from sigatlas.fitting.choosing import Organs
+from sigatlas.options import FitOptions
+from sigatlas.reading.sheets import organ_heading
+from sigatlas.reading.streams import line_blocks
+from sigatlas.reference.bundled import organs
+
+
+def sample_organs(options: FitOptions, cohort: Cohort) -> Organs:
+    names, option = cohort.catalogue.samples, Organs.of(options).each[0]
+    asked = [cohort.sheet_organs.get(name, option) for name in names]
+    each = [organ or cohort.own_organs.get(name) for name, organ in zip(names, asked, strict=True)]
+    lacking = [name for name, organ in zip(names, each, strict=True) if not organ]
+    return Organs(each, are_asked=all(asked), lacking=lacking)
+
+
+def expected_organs(job: Job[FitOptions]) -> Organs:
+    """For checking options before the files are read: any organ that they may give."""
+    given = Organs.of(job.options)
+    if given.are_asked or not (job.options.samples or job.options.signatures):
+        return given
+    if job.options.samples or _may_name_organs(job):
+        return Organs([organ.name for organ in organs()], are_asked=bool(job.options.samples))
+    return given
+
+
+def _may_name_organs(job: Job[FitOptions]) -> bool:
+    with suppress(InputError):
+        top = next(line_blocks(job.files()[0]), b"")[:5_000].decode(errors="replace")
+        return organ_heading(re.split(r"[\t,;|\r\n]", top)) is not None
+    return True

@@ -1,0 +1,208 @@
+"""The reading stage, which every analysis of files starts with."""
+
+import re
+from collections import Counter, defaultdict
+
+import numpy as np
+import polars as pl
+from pydantic import TypeAdapter
+
+from sigatlas import limits
+from sigatlas.analysis.steps import Job, Output, Plan
+from sigatlas.catalogue import Catalogue
+from sigatlas.cataloguing import Reading, count, read_file
+from sigatlas.channels import CLASSES
+from sigatlas.errors import GenomeError, InputError, OptionError, SigAtlasError, listed
+from sigatlas.files import InputFile, Progress
+from sigatlas.options import CatalogueOptions
+from sigatlas.reading.archives import NAMED_AS_ARCHIVE, members
+from sigatlas.reading.bed import read_bed
+from sigatlas.reading.receipt import FileReceipt
+from sigatlas.reading.sheets import Sheet, read_sheet
+from sigatlas.tables import to_parquet
+
+RECEIPTS = TypeAdapter(list[FileReceipt])
+
+# Opening a file costs about as much as reading this many bytes.
+_FILE_COST = 200_000
+_CHUNK_COST = 48_000_000
+_SMALL_COST = 16_000_000
+_ARCHIVE_FACTOR = 40
+_INDEX = re.compile(r"\.(tbi|csi|idx|md5|md5sum|sha256)$", re.I)
+
+
+def sheet_of(job: Job[CatalogueOptions]) -> Sheet | None:
+    file = job.option_file("samples")
+    if job.options.samples and not file:
+        raise OptionError(f"samples: {listed([job.options.samples])} is not a file")
+    return read_sheet(file) if file else None
+
+
+def stored_name(class_id: str, options: CatalogueOptions) -> str:
+    """Of a chunk's counts, which have a row for each sample of each file that has the class."""
+    return "catalogue.parquet" if class_id == options.type else f"catalogue.{class_id}.parquet"
+
+
+def stored_classes(options: CatalogueOptions) -> list[str]:
+    return [name for name in CLASSES if options.type in (None, name)]
+
+
+def check_samples(samples: int) -> None:
+    if samples > limits.SAMPLES:
+        raise SigAtlasError(f"there are more samples than the limit of {limits.SAMPLES:,}")
+
+
+def _check_files(files: int) -> None:
+    if files > limits.FILES:
+        raise OptionError(f"{files:,} files are more than the limit of {limits.FILES:,}")
+
+
+def _cost(file: InputFile) -> int:
+    return file.size * (_ARCHIVE_FACTOR if NAMED_AS_ARCHIVE.search(file.name) else 1) + _FILE_COST
+
+
+def _chunks(files: list[InputFile], sheet: Sheet | None) -> list[list[InputFile]]:
+    """The files that a sheet gives to one sample stay together, so that none is counted twice."""
+    bundles: dict[str | int, list[InputFile]] = defaultdict(list)
+    for index, file in enumerate(files):
+        entry = sheet.entry(file.name) if sheet else None
+        bundles[sheet.files[entry] if sheet and entry else index].append(file)
+    if sheet and any(isinstance(key, int) for key in bundles):  # Those may be archives.
+        sizes = Counter(sheet.files.values())
+        if any(size > max(len(bundles.get(sample, ())), 1) for sample, size in sizes.items()):
+            return [files]
+    chunks: list[list[InputFile]] = []
+    cost = _CHUNK_COST
+    for bundle in bundles.values():
+        more = sum(map(_cost, bundle))
+        if cost + more > _CHUNK_COST:
+            chunks.append([])
+            cost = 0
+        chunks[-1] += bundle
+        cost += more
+    return chunks
+
+
+def check(job: Job[CatalogueOptions]) -> Plan:
+    files = job.files()
+    if not files:
+        raise OptionError("give at least one file of variants, or a catalogue")
+    _check_files(len(files))
+    if job.options.genome:
+        job.genomes.check_known(job.options.genome)
+    return Plan(len(_chunks(files, sheet_of(job))), large=sum(map(_cost, files)) > _SMALL_COST)
+
+
+def read(job: Job[CatalogueOptions], chunk: int) -> Output:
+    batch = _Batch(job)
+    uploads = _chunks(job.files(), batch.sheet)[chunk]
+    for index, upload in enumerate(uploads):
+        batch.add(upload, _part(job.progress, index / len(uploads), 1 / len(uploads)))
+    return Output(_stored(batch.finish(), job.options))
+
+
+def _part(progress: Progress, start: float, width: float) -> Progress:
+    return lambda share, words: progress(start + width * share, words)
+
+
+def _refusal(name: str, error: InputError) -> Reading:
+    return Reading(FileReceipt(name, error=str(error)))
+
+
+class _Batch:
+    def __init__(self, job: Job[CatalogueOptions]) -> None:
+        self.job, self.sheet = job, sheet_of(job)
+        self.regions = read_bed(bed) if (bed := job.option_file("assay")) else None
+        self.sizes = Counter(self.sheet.files.values() if self.sheet else ())
+        self.readings: list[Reading] = []
+        self.samples = self.waiting = 0
+
+    def add(self, upload: InputFile, progress: Progress) -> None:
+        before = len(self.readings)
+        try:
+            for file, done in members(upload):
+                self.readings.append(self._read(file, _part(progress, done, file is upload)))
+                self.samples += len(self.readings[-1].receipt.samples)
+                check_samples(self.samples)
+                _check_files(len(self.readings))
+        except InputError as error:
+            self.readings[before:] = [_refusal(upload.name, error)]
+            self.readings[-1].receipt.sha256 = upload.digest()
+
+    def _read(self, file: InputFile, progress: Progress) -> Reading:
+        if _INDEX.search(file.name):
+            return Reading(FileReceipt(file.name))
+        try:
+            reading = read_file(file, self.job.options, self.job.genomes, progress=progress)
+            if self._assign(reading.receipt) < 2:
+                count([reading], self.regions)
+        except InputError as error:
+            reading = _refusal(file.name, error)
+        except GenomeError as error:
+            raise GenomeError(f"{file.name}: {error}") from None
+        self.waiting += len(reading.variants.line) if reading.variants else 0
+        if self.waiting > limits.CALLS:
+            raise SigAtlasError(
+                f"the files that the sample sheet joins hold over {limits.CALLS:,} variants, the "
+                "limit. Give them unpacked, or in several analyses"
+            )
+        reading.receipt.sha256 = file.digest()
+        return reading
+
+    def _assign(self, receipt: FileReceipt) -> int:
+        """Name the file's sample as the sheet does, and say how many files that sample has."""
+        if not self.sheet or not (entry := self.sheet.entry(receipt.name)):
+            return 0
+        sample = self.sheet.files[entry]
+        if len(receipt.samples) > 1:
+            problem = (
+                f"it holds {listed(receipt.samples)}, and {self.sheet.name} gives it to {sample}"
+            )
+            raise InputError(receipt.name, f"{problem}. Leave its file cell empty there")
+        receipt.samples, receipt.sheet_entry = [sample], entry
+        return self.sizes[sample]
+
+    def finish(self) -> list[Reading]:
+        together = defaultdict(list)
+        for reading in self.readings:
+            if reading.variants:
+                together[reading.receipt.samples[0]].append(reading)
+        for sample, readings in together.items():
+            if len(builds := sorted({r.receipt.build for r in readings if r.receipt.build})) > 1:
+                raise OptionError(
+                    f"the files of {sample} are on different builds: {listed(builds)}"
+                )
+            count(readings, self.regions)
+        return self.readings
+
+
+def _stored(readings: list[Reading], options: CatalogueOptions) -> dict[str, bytes]:
+    parts = {"receipts.json": RECEIPTS.dump_json([each.receipt for each in readings])}
+    for name in stored_classes(options):
+        holders = [each for each in readings if name in each.counts]
+        samples = [sample for each in holders for sample in each.receipt.samples]
+        none = np.zeros((0, len(CLASSES[name].labels)), np.int64)
+        counts = np.concatenate([none, *(each.counts[name] for each in holders)])
+        table = Catalogue(CLASSES[name], samples, counts).to_frame()
+        parts[stored_name(name, options)] = to_parquet(table)
+    if options.type is None:
+        frames = [
+            each.segments.with_columns(file=pl.lit(file, pl.Int32))
+            for file, each in enumerate(readings)
+            if each.segments is not None
+        ]
+        parts["segments.parquet"] = to_parquet(pl.concat(frames) if frames else pl.DataFrame())
+    return parts | {"left_out.parquet": to_parquet(_left_out(readings))}
+
+
+def _left_out(readings: list[Reading]) -> pl.DataFrame:
+    labels: dict[str, int] = {}
+    columns = [np.zeros((4, 0), np.int32)]
+    for file, reading in enumerate(readings):
+        if (lost := reading.left_out) and len(lost.line):
+            codes = np.array([labels.setdefault(each, len(labels)) for each in lost.labels])
+            arrays = [np.full(len(lost.line), file), lost.sample, lost.line, codes[lost.outcome]]
+            columns.append(np.stack(arrays, dtype=np.int32))
+    files, sample, line, outcome = np.concatenate(columns, axis=1)
+    words = pl.Series(list(labels), dtype=pl.Enum(list(labels))).gather(outcome)
+    return pl.DataFrame({"file": files, "sample": sample, "line": line, "outcome": words})

@@ -1,0 +1,141 @@
+"""The files inside a zip or a tar, and the sheets of a workbook. Nothing is unpacked by name."""
+
+import io
+import lzma
+import re
+import shutil
+import tarfile
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import IO, BinaryIO, cast
+
+from isal import igzip, isal_zlib
+
+from sigatlas import limits
+from sigatlas.errors import InputError
+from sigatlas.files import InputFile, is_hidden
+from sigatlas.names import relative
+from sigatlas.reading.streams import CUT_SHORT, GZIP, ZIP, check_size
+from sigatlas.reading.workbooks import ZIP_ERRORS, is_workbook, sheets
+
+NAMED_AS_ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.\w+|xlsx)$", re.I)
+"""A guess, for when the content is not at hand."""
+
+_ISAL_ERROR = cast(type[Exception], isal_zlib.error)
+_ERRORS = (*ZIP_ERRORS, tarfile.TarError, OSError, lzma.LZMAError, _ISAL_ERROR)
+_OTHER_COMPRESSIONS = (b"BZh", b"\xfd7zXZ")
+_IN_MEMORY = 64 << 20
+_DEEPEST = 3
+
+Member = tuple[InputFile, float]
+"""A file, which can be read until the next is asked for, and the share that came before it."""
+
+
+@dataclass
+class _Budget:
+    """Shared by an archive and all those inside it."""
+
+    archive: InputFile
+    entries: int = 0
+    size: int = 0
+
+    def spend(self, size: int) -> None:
+        self.entries, self.size = self.entries + 1, self.size + size
+        check_size(self.archive, self.size, limits.FILE_BYTES)
+        if self.entries > 4 * limits.FILES:  # with folders and hidden files
+            raise InputError(self.archive.name, f"it has over {limits.FILES:,} files, the limit")
+
+
+def members(file: InputFile) -> Iterator[Member]:
+    """The file itself, if it is no archive. An `InputError` here refuses it whole."""
+    is_empty = True
+    for member in _members(file, _Budget(file), 1):
+        is_empty = False
+        yield member
+    if is_empty:
+        raise InputError(file.name, "it holds no files or sheets")
+
+
+def _members(file: InputFile, budget: _Budget, depth: int) -> Iterator[Member]:
+    with file.open() as raw:
+        head = raw.read(512)
+        if is_gzip := head.startswith(GZIP):
+            with suppress(_ISAL_ERROR):
+                head = isal_zlib.decompressobj(31).decompress(head + raw.read(4096), 512)
+        is_zip = head.startswith((ZIP, b"PK\x05\x06")) and not is_gzip
+        is_tar = head[257:262] == b"ustar" or head.startswith(_OTHER_COMPRESSIONS)
+    if not (is_zip or is_tar) or depth > _DEEPEST:
+        yield file, 0
+        return
+    entries = _zip(file, budget) if is_zip else _tar(file, budget, is_gzip=is_gzip)
+    for entry, share in entries:
+        yield from ((inner, share) for inner, _ in _members(entry, budget, depth + 1))
+
+
+def _spooled(archive: InputFile, name: str, source: IO[bytes], share: float) -> Iterator[Member]:
+    with tempfile.SpooledTemporaryFile(_IN_MEMORY) as spool:
+        shutil.copyfileobj(source, spool)
+
+        def reopen() -> BinaryIO:
+            spool.seek(0)
+            return cast(BinaryIO, nullcontext(spool))
+
+        yield InputFile(relative(f"{archive.name}/{name}"), spool.tell(), reopen), share
+
+
+def _zip(file: InputFile, budget: _Budget) -> Iterator[Member]:
+    try:
+        with file.open() as raw, zipfile.ZipFile(raw) as archive:
+            if is_workbook(archive):
+                yield from _sheets(file, budget)
+                return
+            entries = archive.infolist()
+            for entry in entries:
+                budget.spend(entry.file_size)
+                if entry.flag_bits & 1:
+                    raise InputError(file.name, "it has a password. Pack it again without one")
+            for index, entry in enumerate(entries):
+                if not entry.is_dir() and not is_hidden(entry.filename):
+                    with archive.open(entry) as source:
+                        yield from _spooled(file, entry.filename, source, index / len(entries))
+    except (*ZIP_ERRORS, lzma.LZMAError, ValueError):
+        raise InputError(file.name, CUT_SHORT) from None
+
+
+def _sheets(file: InputFile, budget: _Budget) -> Iterator[Member]:
+    found = sheets(file)
+    first = list(islice(found, 2))
+    for name, text in chain(first, found):
+        budget.spend(len(text))
+        yield InputFile.of(relative(f"{file.name}/{name}") if first[1:] else file.name, text), 0
+
+
+def _tar(file: InputFile, budget: _Budget, *, is_gzip: bool) -> Iterator[Member]:
+    try:
+        with file.open() as raw:
+            stream = igzip.open(raw) if is_gzip else raw  # type: ignore[no-untyped-call]
+            with tarfile.open(fileobj=stream) as archive:
+                for entry in archive:
+                    budget.spend(entry.size)
+                    if entry.isfile() and not is_hidden(entry.name):
+                        source, share = archive.extractfile(entry), raw.tell() / file.size
+                        yield from _spooled(file, entry.name, source or io.BytesIO(), share)
+                    elif (entry.islnk() or entry.issym()) and not is_hidden(entry.name):
+                        problem = (
+                            f"{entry.name[:200]} is a link. Pack the files themselves (tar -h)"
+                        )
+                        raise InputError(file.name, problem)
+                # tarfile takes a cut between two files for the end, which is a block of zeros.
+                rest = cast(BinaryIO, archive.fileobj)
+                rest.seek(archive.offset)
+                if not rest.read(1 << 24).startswith(bytes(tarfile.BLOCKSIZE)):
+                    raise InputError(file.name, CUT_SHORT)
+    except _ERRORS as error:
+        if isinstance(error, OSError) and error.errno:  # the machine's fault, and not the file's
+            raise
+        problem = f"{CUT_SHORT}. Only a tar may be compressed by bzip2 or xz"
+        raise InputError(file.name, CUT_SHORT if is_gzip else problem) from None

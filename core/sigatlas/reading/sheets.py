@@ -1,0 +1,127 @@
+"""Sample sheets: each file's sample, and each sample's organ and groups."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from sigatlas.errors import InputError, listed
+from sigatlas.files import InputFile
+from sigatlas.names import distinct, loose, relative, stem, tidy
+from sigatlas.reading.archives import NAMED_AS_ARCHIVE
+from sigatlas.reading.detecting import find_roles
+from sigatlas.reading.formats import SAMPLE
+from sigatlas.reading.grid import SEPARATORS, Row, decode, rows
+from sigatlas.reading.streams import line_blocks
+from sigatlas.tables import unescaped
+
+ORGAN = "organs? organsystem tissues? (cancer|tumou?r)types?"
+"""Headings, as `formats` writes them."""
+
+_FILE = re.compile(r"(.*file|vcf|path)s?(name|path)?s?")
+_GZ = re.compile(r"\.b?gz$", re.I)
+_SEARCH_ROWS = 60
+_MOST_COLUMNS = 500
+_NONE = ("", "NA", "N/A", "-", ".")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    samples: list[str]
+    files: dict[str, str]
+    """Each file's sample."""
+    facts: dict[str, dict[str, str]]
+    """By heading, and then by sample."""
+
+    @cached_property
+    def _by_base(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for entry in self.files:
+            found[_parts(entry)[-1]].append(entry)
+        return found
+
+    def entry(self, file: str) -> str | None:
+        """The key of `files` that names this one. Either may leave out folders, or `.gz`."""
+        parts = _parts(file)
+        unpacked = [part for part in parts[:-1] if not NAMED_AS_ARCHIVE.search(part)] + parts[-1:]
+
+        def shared(entry: str) -> int:
+            own = _parts(entry)
+            sizes = ((min(len(own), len(each)), each) for each in (parts, unpacked))
+            return max(size * (own[-size:] == each[-size:]) for size, each in sizes)
+
+        sizes = {entry: shared(entry) for entry in self._by_base.get(parts[-1], ())}
+        best = [entry for entry, size in sizes.items() if size and size == max(sizes.values())]
+        if len(best) > 1 and file not in best:
+            problem = f"{self.name} may mean it by {listed(best)}"
+            raise InputError(file, f"{problem}. Give the files in their folders, or rename them")
+        return file if file in best else next(iter(best), None)
+
+
+def _parts(path: str) -> list[str]:
+    return _GZ.sub("", path).casefold().split("/")
+
+
+def _table(file: InputFile) -> tuple[list[str], int, list[Row]]:
+    """The header, the place of its sample column, and the rows below it."""
+    text = decode(file, line_blocks(file))
+    for least in (2, 1):
+        for separator in SEPARATORS:
+            for index, (_, cells) in enumerate(islice(rows(file, text, separator), _SEARCH_ROWS)):
+                keys = [loose(cell) for cell in cells[:_MOST_COLUMNS]]
+                # A title such as "Sample sheet" is no header.
+                is_wide = sum(map(bool, keys)) >= least and (
+                    separator != " " or "sheet" not in keys
+                )
+                if is_wide and (found := find_roles({"sample": SAMPLE}, keys)):
+                    body = list(islice(rows(file, text, separator), index + 1, None))
+                    if body and all(len(row) == len(cells) + 1 and row[-1] for _, row in body):
+                        return ["", *cells], found["sample"] + 1, body  # with R's row names
+                    return cells, found["sample"], body
+    raise InputError(file.name, "a sample sheet needs a column headed 'sample'")
+
+
+def read_sheet(file: InputFile) -> Sheet:
+    """A sample may have several rows, or several columns of files."""
+    header, place, body = _table(file)
+    if len(header) > _MOST_COLUMNS:
+        raise InputError(file.name, f"it has over {_MOST_COLUMNS} columns, the limit")
+    for line, cells in body:
+        if any(map(str.strip, cells[len(header) :])):
+            raise InputError(file.name, "this row has more cells than the header", line=line)
+    lines = [line for line, _ in body]
+
+    def column(at: int) -> list[str]:
+        return [cells[at].strip() if at < len(cells) else "" for _, cells in body]
+
+    samples = [unescaped(tidy(name)) for name in column(place)]
+    if "" in samples:
+        raise InputError(file.name, "this row has no sample", line=lines[samples.index("")])
+    files: dict[str, str] = {}
+    facts: dict[str, dict[str, str]] = {}
+    for at, heading in enumerate(distinct(tidy(each) for each in header)):
+        if at == place or not header[at].strip():
+            continue
+        filled = [
+            row for row in zip(lines, samples, column(at), strict=True) if row[2] not in _NONE
+        ]
+        has_extensions = filled and all(not row[2].endswith(stem(row[2])) for row in filled)
+        is_files = bool(has_extensions or _FILE.fullmatch(loose(heading).replace("profile", "")))
+        known = files if is_files else facts.setdefault(heading, {})
+        for line, sample, cell in filled:
+            pairs = [(sample, tidy(cell))]
+            if is_files:
+                pairs = [(relative(name.strip()), sample) for name in cell.split(" | ")]
+            for key, value in pairs:
+                if known.setdefault(key, value) != value:
+                    what = "sample" if is_files else heading
+                    problem = f"the {what} of {key} is given as both {known[key]} and {value}"
+                    raise InputError(file.name, problem, line=line)
+    return Sheet(file.name, list(dict.fromkeys(samples)), files, facts)
+
+
+def organ_heading(headings: list[str]) -> str | None:
+    found = find_roles({"organ": ORGAN}, [loose(heading) for heading in headings])
+    return headings[found["organ"]] if found else None
