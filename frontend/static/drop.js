@@ -6,6 +6,23 @@ function size(bytes) {
   return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
+// The files under a dropped file or folder. A file is sent under its name, so that gains its folders.
+async function filesOf(entry, folder = "") {
+  if (folder && /^(\.|~\$|__MACOSX$|Thumbs\.db$)/.test(entry.name)) return [];
+  if (entry.isFile) {
+    const file = await new Promise((done, fail) => entry.file(done, fail));
+    return [new File([file], folder + file.name, { lastModified: file.lastModified })];
+  }
+  const reader = entry.createReader();
+  const entries = [];
+  // A folder is listed a part at a time, until a part is empty.
+  for (let part; (part = await new Promise((done, fail) => reader.readEntries(done, fail))).length; ) {
+    entries.push(...part);
+  }
+  entries.sort((a, b) => (a.name < b.name ? -1 : 1));
+  return (await Promise.all(entries.map((each) => filesOf(each, `${folder}${entry.name}/`)))).flat();
+}
+
 export function acceptDrops(zone) {
   const input = zone.querySelector("input");
   const list = zone.form.querySelector(".chosen");
@@ -41,10 +58,12 @@ export function acceptDrops(zone) {
     zone.classList.add("over");
   });
   document.addEventListener("dragleave", () => zone.classList.remove("over"));
-  document.addEventListener("drop", (event) => {
+  document.addEventListener("drop", async (event) => {
     zone.classList.remove("over");
     if (event.target !== input && event.target.matches?.("[type=file]")) return;
     event.preventDefault();
-    add([...event.dataTransfer.files]);
+    const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
+    if (!entries.some((entry) => entry.isDirectory)) add([...event.dataTransfer.files]);
+    else add((await Promise.all(entries.map((entry) => filesOf(entry)))).flat());
   });
 }

@@ -11,10 +11,10 @@ from starlette.datastructures import UploadFile
 from starlette.types import Message
 
 from sigatlas import limits
-from sigatlas.analysis.kinds import FIT, KINDS
+from sigatlas.analysis.kinds import ABOUT_FILES, FIT, KINDS
 from sigatlas.errors import OptionError
 from sigatlas.files import DATA, InputFile
-from sigatlas.names import tidy
+from sigatlas.names import relative, tidy
 
 _FORM_TYPES = ("multipart/form-data", "application/x-www-form-urlencoded")
 
@@ -30,7 +30,10 @@ def _input_file(role: str, upload: UploadFile) -> InputFile:
         upload.file.seek(0)
         return cast(BinaryIO, nullcontext(upload.file))  # The form closes it.
 
-    name = tidy(re.split(r"[/\\]", upload.filename or "")[-1]) or "upload"
+    path = upload.filename or ""
+    # A file from a dropped folder has its place in it. A whole path tells of the sender's machine.
+    is_relative = role == DATA and not re.search(r"^[/~]|[\\:]|\.\./", path)
+    name = relative(path if is_relative else re.split(r"[/\\]", path)[-1]) or "upload"
     return InputFile(name, upload.size or 0, reopen, role)
 
 
@@ -74,7 +77,7 @@ def schema(*, with_files: bool) -> dict[str, Any]:
     binary = {"type": "string", "format": "binary"}
     properties: dict[str, Any] = {}
     if with_files:
-        about = "VCFs or catalogues, plain or gzipped."
+        about = ABOUT_FILES
         properties[DATA] = {"type": "array", "items": binary, "description": about}
     summaries = " ".join(f"`{kind.name}`: {kind.summary}" for kind in KINDS.values())
     properties["kind"] = {

@@ -40,7 +40,7 @@ def get_result_file(store: TheStore, analysis: Linked, name: str) -> StreamingRe
     _require_done(analysis)
     if name not in analysis.results:
         raise HTTPException(404, f"the result files are {', '.join(sorted(analysis.results))}")
-    media_type = TSV if name.endswith(".tsv") else "application/json"
+    media_type = {"tsv": TSV, "gz": "application/gzip"}.get(name.split(".")[-1], "application/json")
     return _download(store.files.open(analysis.results[name]), name, media_type)
 
 
@@ -75,4 +75,5 @@ def get_input(store: TheStore, analysis: Owned, index: int) -> StreamingResponse
     files = analyses.inputs(store, analysis)
     if not 0 <= index < len(files):
         raise HTTPException(404, f"this analysis has {len(files)} inputs, numbered from 0")
-    return _download(files[index].open(), files[index].name, "application/octet-stream")
+    name = files[index].name.rpartition("/")[2]
+    return _download(files[index].open(), name, "application/octet-stream")

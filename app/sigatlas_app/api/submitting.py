@@ -66,7 +66,7 @@ Submitter = Annotated[_Submitter, Depends()]
 
 @router.post("/analyses", status_code=202, openapi_extra=forms.schema(with_files=True))
 def create_analysis(submitter: Submitter, form: TheForm) -> Accepted:
-    """Upload files and start an analysis. `signatures` and `assay` also take a file."""
+    """Upload files and start an analysis. `samples`, `signatures` and `assay` take a file."""
     return submitter.submit(form.fields, form.files)
 
 

@@ -4,16 +4,19 @@ import inspect
 import json
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
-from sigatlas.analysis.kinds import KINDS, Kind
+from sigatlas.analysis.kinds import ABOUT_FILES, KINDS, Kind
 from sigatlas.errors import OptionError
 from sigatlas.files import InputFile
+from sigatlas.names import relative
 from sigatlas.options import ASSAYS, Options
 from sigatlas_app.cli.progress import progress_bar
 
@@ -35,13 +38,14 @@ def with_flags(
             name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, **default
         )
 
-    about_files = typer.Argument(help="VCFs or catalogues, plain or gzipped.")
+    about_files = typer.Argument(help=f"{ABOUT_FILES} A folder gives all its files.")
     about_out = typer.Option(help="The folder for the result files.", metavar="DIR")
     parameters = [parameter("files", Annotated[list[Path], about_files])] if reads_files else []
     parameters.append(parameter("out", Annotated[Path, about_out]))
     for name, field in options.model_fields.items():
-        is_choice = get_origin(field.annotation) is Literal
-        metavar = "|".join(get_args(field.annotation)) if is_choice else None
+        types = [field.annotation, *get_args(field.annotation)]
+        choices = [get_args(each) for each in types if get_origin(each) is Literal]
+        metavar = "|".join(choices[0]) if choices else None
         flag = typer.Option(f"--{name.replace('_', '-')}", help=field.description, metavar=metavar)
         # The model checks the values, so that every interface gives the same messages.
         base = field.annotation if field.annotation in (bool, int, float) else str | None
@@ -63,17 +67,31 @@ def check_folder(out: Path) -> None:
         raise OptionError(f"--out must be a folder, and {out} is a file")
 
 
+def _inputs(
+    paths: list[Path], out: Path, options: list[Path], *, has_sheet: bool
+) -> list[InputFile]:
+    """A folder may also hold the options' files, and the results of the last run on it."""
+    earlier = _earlier_results(out)
+    others = [*options, *(out / name for name in [*earlier, *["result.json"] * bool(earlier)])]
+    files = [file for path in paths for file in InputFile.under(path, without=others)]
+    if not has_sheet:
+        return files
+    # Files of one name keep their folders, by which the sheet tells them apart.
+    uses = Counter(file.name for file in files)
+    return [replace(f, name=relative(str(f.path))) if uses[f.name] > 1 else f for f in files]
+
+
 def _run(kind: Kind, files: list[Path], out: Path, values: dict[str, Any]) -> None:
     from sigatlas.analysis import local
     from sigatlas.analysis.steps import Job
     from sigatlas.reference.bundled import Bundled
     from sigatlas_app.settings import load_settings
 
-    inputs = [InputFile.at(path) for path in files]
-    for name in kind.file_options:
-        if path := as_file(values[name]):
-            inputs.append(InputFile.at(path, role=name))
-            files, values[name] = [*files, path], inputs[-1].name
+    given = {name: path for name in kind.file_options if (path := as_file(values[name]))}
+    inputs = _inputs(files, out, list(given.values()), has_sheet="samples" in given)
+    for name, path in given.items():
+        inputs.append(InputFile.at(path, role=name))
+        values[name] = inputs[-1].name
     kind.options.parse(values)
     check_folder(out)
     settings = load_settings()
@@ -84,7 +102,7 @@ def _run(kind: Kind, files: list[Path], out: Path, values: dict[str, Any]) -> No
             values["genome"] = genomes.attach(path, Path(scratch), progress=progress).name
         job = Job(kind.options.parse(values), inputs, genomes, Bundled(), progress=progress)
         results = local.run(kind, job)
-    _write(results, out, files)
+    _write(results, out, [file.path for file in inputs if file.path])
     _report(json.loads(results["result.json"]), out)
 
 
@@ -117,6 +135,10 @@ def _report(summary: dict[str, Any], out: Path) -> None:
             print(f"{label}: {line}", file=sys.stderr)
     samples = f"{summary['samples']:,} sample{'s' * (summary['samples'] != 1)}"
     line = f"{summary['mutations']:,} mutations in {samples}"
+    if not summary["options"].get("type", True):
+        line = (
+            f"{', '.join(f'{n:,} {name}' for name, n in summary['counted'].items())} in {samples}"
+        )
     if signatures := summary.get("signatures"):
         verb = "drawn from" if summary.get("simulated") else "fitted with"
         line += f", {verb} {len(signatures['names'])} signatures of {signatures['set']}"

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import RedirectResponse, Response
 
-from sigatlas.analysis.kinds import FIT, GENERATE, KINDS
+from sigatlas.analysis.kinds import CATALOGUE, FIT, GENERATE, KINDS
 from sigatlas.reference.examples import EXAMPLES
 from sigatlas_app.api.shapes import AnalysisState
 from sigatlas_app.dependencies import Linked, TheStore, Workspace
@@ -23,12 +23,13 @@ _RECEIPTS = 25
 
 
 @router.get("/analyse")
-def upload(request: Request, store: TheStore, workspace: Workspace) -> Response:
+def upload(request: Request, store: TheStore, workspace: Workspace, kind: str = "") -> Response:
     recent = analyses.of_workspace(store, workspace, limit=views.ROWS)[0] if workspace else []
     return render(
         request,
         "upload.html",
-        fields=fields(store, FIT),
+        fields=fields(store, CATALOGUE if kind == CATALOGUE.name else FIT),
+        counts_only=kind == CATALOGUE.name,
         examples=EXAMPLES,
         genomes=store.genomes().available(),
         recent=recent,
@@ -70,23 +71,24 @@ def analysis_page(
         return render(request, "generated.html", **values, **view)
 
     result = load_result(store, analysis)
-    catalogue, receipts = result.cohort.catalogue, result.cohort.receipts
-    row = result.row(sample_name) if sample_name else 0 if len(catalogue.samples) == 1 else None
-    if sample_name and row is None:
+    cohort, names = result.cohort, result.samples["sample"]
+    catalogue, receipts = cohort.catalogue, cohort.receipts
+    if sample_name and not any(each.name == sample_name for each in cohort.samples):
         raise HTTPException(404, "this analysis has no sample of that name")
-    if row is None:
+    if not sample_name and len(names) > 1:
         template = "cohort.html"
         values |= views.cohort_view(result, page)
     else:
         template = "sample.html"
-        values |= views.sample_view(result, row)
-        if len(catalogue.samples) > 1:
-            receipts = [each for each in receipts if catalogue.samples[row] in each.samples]
+        values |= views.sample_view(result, sample_name or names[0])
+        if len(names) > 1:
+            receipts = [each for each in receipts if sample_name in each.samples]
     return render(
         request,
         template,
         summary=result.summary,
         catalogue=catalogue,
+        catalogues=cohort.catalogues,
         fit=result.fit,
         receipts=sorted(receipts, key=lambda each: not each.error)[:_RECEIPTS],
         more_receipts=max(len(receipts) - _RECEIPTS, 0),

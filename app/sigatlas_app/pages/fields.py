@@ -3,13 +3,18 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sigatlas.analysis.kinds import GENERATE, Kind
+from sigatlas.analysis.kinds import CATALOGUE, GENERATE, Kind
+from sigatlas.channels import CLASSES
 from sigatlas.reference.bundled import organs
 from sigatlas_app.store import Store
 
 _UPLOADS = {
-    "signatures": ("Your own signatures", "A table with labelled channels."),
-    "assay": ("Regions", "A BED file of what was sequenced. Variants outside it are left out."),
+    "samples": (
+        "Sample sheet",
+        "A table of each file's sample, and each sample's organ and groups.",
+    ),
+    "signatures": ("Your own signatures", "A table with labelled channels, in place of the set."),
+    "assay": ("Regions", "A BED file of what was sequenced, in place of the assay."),
 }
 
 
@@ -33,10 +38,13 @@ def fields(store: Store, kind: Kind, values: dict[str, Any] | None = None) -> di
     menus = {
         "genome": {"": "Detect", **genomes},
         "organ": {"": "Unknown or other", **{each.name: each.title for each in organs()}},
+        "type": {"": "All that the files hold"} if kind is CATALOGUE else {},
+        "strands": {"": "Not stated", "standard": "Standard", "brass": "BRASS"},
         "assay": {"genome": "Whole genome", "exome": "Exome"},
         "method": {"bootstrap": "Bootstrap (Signal)", "signet": "SigNet, for few mutations"},
         "signatures": {"": "Default", **{each.id: each.title for each in store.signatures.sets()}},
     }
+    menus["type"] |= {key: f"{each}: {each.description}" for key, each in CLASSES.items()}
     if kind is GENERATE:
         menus["organ"][""] = "A mix of all"
     found = {}

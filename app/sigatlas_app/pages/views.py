@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sigatlas.analysis.catalogue import STATUS_WARNINGS
+from sigatlas.analysis.cohort import STATUS_WARNINGS
 from sigatlas.analysis.generate import load_truth
 from sigatlas.analysis.methods.bootstrap import BootstrapDetail
 from sigatlas.analysis.methods.signet import UNFAMILIAR, SignetDetail
@@ -23,19 +23,26 @@ ROWS = 100
 _WORTH_LISTING = 0.02
 
 
-def sample_view(result: Result, row: int) -> dict[str, Any]:
-    catalogue = result.cohort.catalogue
-    status = STATUS_WARNINGS.get(catalogue[row : row + 1].statuses()[0])
-    warnings = [status] if status else []
+def sample_view(result: Result, name: str) -> dict[str, Any]:
+    cohort, row = result.cohort, result.row(name)
+    status = None if row is None else cohort.catalogue[row : row + 1].statuses()[0]
+    warnings = [STATUS_WARNINGS[status]] if status in STATUS_WARNINGS else []
+    counts = {
+        each.type: each.counts[each.samples.index(name)]
+        for each in cohort.catalogues.values()
+        if name in each.samples
+    }
     view: dict[str, Any] = {
-        "sample": catalogue.samples[row],
-        "mutations": int(catalogue.totals[row]),
+        "sample": name,
+        "mutations": 0 if row is None else int(cohort.catalogue.totals[row]),
         "warnings": warnings,
+        "facts": {key: cells[name] for key, cells in cohort.facts.items() if cells.get(name)},
         "report": None,
     }
-    detail = result.detail(row)
-    if detail is None or not view["mutations"]:
-        return view | {"figures": {"catalogue": profile(catalogue.type, catalogue.counts[row])}}
+    detail = None if row is None else result.detail(row)
+    if row is None or detail is None or not view["mutations"]:
+        profiles = [(each, int(own.sum()), profile(each, own)) for each, own in counts.items()]
+        return view | {"profiles": profiles}
     if detail.fit.fits_poorly[row]:
         warnings.append(result.method.POOR_FIT)
     figures = dict(zip(("catalogue", "model", "residual"), sample.spectra(detail), strict=True))
@@ -72,7 +79,12 @@ def _commonest(fit: Fit) -> list[tuple[Signature, int]]:
 def cohort_view(result: Result, page: int) -> dict[str, Any]:
     rows = slice((page - 1) * ROWS, page * ROWS)
     table = result.samples[rows].to_dicts()
-    view = {"sample": None, "page": page, "pages": -(-len(result.samples) // ROWS), "rows": table}
+    pages = -(-len(result.samples) // ROWS)
+    view: dict[str, Any] = {"sample": None, "page": page, "pages": pages, "rows": table}
+    files = {each.name: each for each in result.cohort.samples}
+    for entry in table:
+        entry["files"] = result.cohort.files_of(files[entry["sample"]])
+    view["shows_files"] = any(len(entry["files"]) > 1 for entry in table)
     if (fit := result.fit) is None:
         return view
     names, totals = fit.signatures.names, fit.catalogue.totals

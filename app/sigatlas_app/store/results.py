@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from sigatlas.analysis.catalogue import Cohort, read_cohort
+from sigatlas.analysis.cohort import Cohort, read_cohort
 from sigatlas.analysis.detail import SampleDetail
 from sigatlas.analysis.fit import diagnostics_table, load_fit
 from sigatlas.analysis.kinds import FIT
@@ -33,14 +33,15 @@ class Result:
         """A row for each sample, with its diagnostics if it was fitted."""
         if self.fit:
             return diagnostics_table(self.fit, self.method)
-        catalogue = self.cohort.catalogue
-        return pl.DataFrame(
-            {
-                "sample": catalogue.samples,
-                "status": catalogue.statuses(),
-                "mutations": catalogue.totals,
-            }
-        )
+        table = pl.DataFrame({"sample": [each.name for each in self.cohort.samples]})
+        lead = self.cohort.catalogue
+        columns = {"status": (lead.samples, pl.Series(lead.statuses(), dtype=pl.String))}
+        for name, each in self.cohort.catalogues.items():
+            columns[name] = each.samples, pl.Series(each.totals)
+        for name, (samples, values) in columns.items():
+            part = pl.DataFrame({"sample": pl.Series(samples, dtype=pl.String), name: values})
+            table = table.join(part, "sample", "left", maintain_order="left")
+        return table
 
     def row(self, sample: str) -> int | None:
         samples = self.cohort.catalogue.samples
