@@ -1,6 +1,6 @@
 # Prints the seconds that MutationalPatterns takes.
 #   Rscript peer.R fit CATALOGUE SIGNATURES
-#   Rscript peer.R read GENOME_FOLDER WARM_UP_VCF VCF OUT
+#   Rscript peer.R read|indels GENOME_FOLDER WARM_UP_VCF VCF OUT
 suppressMessages({
   library(MutationalPatterns)
   library(BSgenome)
@@ -24,8 +24,12 @@ if (arguments[1] == "fit") {
     mseqnames = character(0), seqs_pkgname = "simulated", seqs_dirpath = arguments[2]
   )
   count <- function(path) {
-    variants <- read_vcfs_as_granges(path, "tumour", genome, group = "none", change_seqnames = FALSE)
-    mut_matrix(variants, genome)
+    type <- if (arguments[1] == "indels") "indel" else "snv"
+    variants <- read_vcfs_as_granges(
+      path, "tumour", genome, group = "none", type = type, change_seqnames = FALSE
+    )
+    if (type == "snv") return(mut_matrix(variants, genome))
+    count_indel_contexts(get_indel_context(variants, genome))
   }
   warm_up <- elapsed(count(arguments[3]))
   seconds <- elapsed(counts <- count(arguments[4]))

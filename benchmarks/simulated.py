@@ -60,15 +60,16 @@ class Bench:
         Settings(**self.settings).genomes().add("GRCh37", InputFile.at(path))
         return path
 
-    def _vcf(self, records, paired=False, compressed=False):
-        """Sorted SNVs. A paired one has a tumour, a normal and Mutect2's sort of annotation."""
-        path = self.folder / f"{records}{'-paired' * paired}.vcf{'.gz' * compressed}"
+    def _vcf(self, records, paired=False, compressed=False, indels=False):
+        """Sorted SNVs, or indels. A paired one has a tumour, a normal and Mutect2's fields."""
+        name = f"{records}{'-paired' * paired}{'-indels' * indels}"
+        path = self.folder / f"{name}.vcf{'.gz' * compressed}"
         if compressed:
             pysam.tabix_compress(str(self.vcf(records, paired)), str(path))
             return path
         rng, lengths = np.random.default_rng(records), np.array(list(LENGTHS.values()))
         contig = rng.choice(len(lengths), records, p=lengths / lengths.sum())
-        sites = np.unique(contig << 32 | rng.integers(10, lengths[contig] - 10))
+        sites = np.unique(contig << 32 | rng.integers(30, lengths[contig] - 30))
         contig, position, n = sites >> 32, sites & 0xFFFFFFFF, len(sites)
         ref = TwoBit(self.twobit).windows(contig, position, flank=0)[:, 0]
         letters = pl.Series(list("ACGT"))
@@ -80,6 +81,8 @@ class Bench:
                 "QUAL": ".", "FILTER": "PASS", "INFO": ".",
             }
         )  # fmt: skip
+        if indels:
+            table = table.with_columns(**self._indels(rng, contig, position))
         meta = ["fileformat=VCFv4.2", *(f"contig=<ID={c},length={n}>" for c, n in LENGTHS.items())]
         if paired:
             a, b = pl.lit(rng.integers(15, 60, n)), pl.lit(rng.integers(4, 30, n))
@@ -100,3 +103,15 @@ class Bench:
             out.flush()
             table.write_csv(out, separator="\t", quote_style="never")
         return path
+
+    def _indels(self, rng, contig, position):
+        """Deletions of up to 20 bases, and insertions that copy as many. Half have one base."""
+        bases = TwoBit(self.twobit).windows(contig, position, flank=20)[:, 20:]
+        text = np.frombuffer(b"ACGT", np.uint8)[bases].copy().view("S21").ravel()
+        size = pl.lit(np.minimum(rng.geometric(0.5, len(text)), 20))
+        longer = pl.lit(pl.Series(text).cast(pl.String)).str.slice(0, size + 1)
+        is_deleted = pl.lit(rng.random(len(text)) < 0.6)
+        return {
+            "REF": pl.when(is_deleted).then(longer).otherwise("REF"),
+            "ALT": pl.when(is_deleted).then("REF").otherwise(longer),
+        }

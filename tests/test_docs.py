@@ -21,7 +21,7 @@ from sigatlas_app.settings import Settings
         ),
         ("signet", [name.replace("*", "<type>") for name in GENERATE.results]),
         ("packs", [pack.name for pack in known_packs()]),
-        ("inputs", [outcome.name for outcome in Outcome]),
+        ("receipt", [outcome.name for outcome in Outcome]),
     ],
 )
 def test_every_name_is_documented(pytestconfig, page, names):

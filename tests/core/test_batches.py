@@ -216,7 +216,9 @@ def test_each_class_is_fitted_from_its_own_files(run, class_id):
 
 
 def test_a_fit_of_the_wrong_class_names_the_option(run):
-    with pytest.raises(SigAtlasError, match="it holds rearrangements.*Set the type option to sv32"):
+    with pytest.raises(
+        SigAtlasError, match=r"it holds rearrangements.*Set the type option to sv32"
+    ):
         run(file(SVS, "T.bedpe"))
 
 

@@ -7,6 +7,7 @@ import pytest
 import sqlalchemy as sa
 
 from sigatlas.analysis import catalogue, fit
+from sigatlas.analysis.methods import bootstrap
 from sigatlas_app.store import analyses, leases
 from sigatlas_app.store.models import Leftover, Step
 from sigatlas_worker.running import run_step
@@ -119,7 +120,7 @@ def test_chunks_that_end_together_start_one_report(
 ):
     upload = ("x.tsv", simulated.catalogue_text(simulated.tumours(16)))
     whole = result_files(client, analyse(upload, organ="Breast"))
-    monkeypatch.setattr(fit, "_CHUNK_WORK", 2_200)
+    monkeypatch.setattr(bootstrap, "per_second", lambda *_: 2)
     path = submit(upload, organ="Breast").headers["Location"]
     run_step(store, sent[-1][0])
     assert [queue for _, queue in sent[-8:]] == ["large"] * 8

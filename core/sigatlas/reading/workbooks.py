@@ -64,7 +64,8 @@ def sheets(file: InputFile) -> Iterator[tuple[str, bytes]]:
             book = CalamineWorkbook.from_filelike(stream)
         for each in book.sheets_metadata:
             shown = (each.typ, each.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
-            if shown and (text := _text(book.get_sheet_by_name(each.name))).strip():
+            sheet = book.get_sheet_by_name(each.name, load_merged_cells=False) if shown else None
+            if sheet and (text := _text(sheet)).strip():
                 yield each.name, text
     except (*ZIP_ERRORS, CalamineError):
         raise InputError(file.name, "the workbook is incomplete or damaged") from None

@@ -223,5 +223,5 @@ def test_a_workbook_holds_a_catalogue_or_signatures(read):
     assert (read(simulated.workbook(counts="Title\n\n" + CLEAN))[0].counts == COUNTS).all()
     book = simulated.file(simulated.workbook(about="Our signatures", values=CLEAN), "x.xlsx")
     assert read_signatures(book).profiles == pytest.approx(COUNTS / COUNTS.sum(axis=1)[:, None])
-    with pytest.raises(InputError, match="both x.xlsx/a and x.xlsx/b have channels"):
+    with pytest.raises(InputError, match=r"both x.xlsx/a and x.xlsx/b have channels"):
         read_signatures(simulated.file(simulated.workbook(a=CLEAN, b=CLEAN), "x.xlsx"))

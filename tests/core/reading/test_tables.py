@@ -186,7 +186,7 @@ def test_columns_are_read_by_name_in_any_order(result):
 
 
 def test_joined_mafs_keep_their_samples(result):
-    samples, tallies, counts, _ = result(MAF + re.sub(r"\tS(?=\d)", "\tZ", MAF))
+    samples, _, counts, _ = result(MAF + re.sub(r"\tS(?=\d)", "\tZ", MAF))
     assert samples == ["S2", "S0", "S1", "Z2", "Z0", "Z1"]
     assert counts["id83"][:3] == counts["id83"][3:] == result(MAF)[2]["id83"]
 
