@@ -13,6 +13,10 @@ class InputError(SigAtlasError):
         self.file = file
         self.line = line
 
+    def __reduce__(self) -> tuple[type[SigAtlasError], tuple[str]]:
+        """From another process, only its message is needed."""
+        return SigAtlasError, (str(self),)
+
 
 class OptionError(SigAtlasError):
     """Options that are unknown, or that contradict each other or the input."""

@@ -4,6 +4,7 @@ import hashlib
 import io
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -27,6 +28,10 @@ def is_hidden(path: str) -> bool:
     return any(part.startswith((".", "~$")) or part in ("__MACOSX", "Thumbs.db") for part in parts)
 
 
+def _open(path: Path) -> BinaryIO:
+    return path.open("rb")
+
+
 @dataclass(frozen=True)
 class InputFile:
     name: str
@@ -45,7 +50,7 @@ class InputFile:
         if not path.is_file():
             problem = "a pipe cannot be read. Save it first" if path.exists() else "no such file"
             raise InputError(str(path), problem)
-        return cls(tidy(path.name), path.stat().st_size, lambda: path.open("rb"), role, path)
+        return cls(tidy(path.name), path.stat().st_size, partial(_open, path), role, path)
 
     @classmethod
     def under(cls, path: Path | str, *, without: Iterable[Path] = ()) -> list[Self]:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sigatlas.analysis import reading
+from sigatlas.analysis import chunking
 from sigatlas.analysis.kinds import CATALOGUE
 from sigatlas.analysis.methods.bootstrap import BootstrapDetail
 from sigatlas.catalogue import Catalogue
@@ -52,7 +52,7 @@ def test_chunks_change_no_byte(run, monkeypatch, method):
     files = [file(COHORT, "a.tsv"), file(TUMOUR, "b.vcf"), file(TUMOUR, "c.vcf")]
     whole = run(*files, genome="toy", method=method)
     monkeypatch.setattr(f"sigatlas.analysis.methods.{method}.per_second", lambda *_: 3)
-    monkeypatch.setattr(reading, "_CHUNK_COST", 1)
+    monkeypatch.setattr(chunking, "_CHUNK_COST", 1)
     assert run(*files, genome="toy", method=method) == whole
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from sigatlas import limits
-from sigatlas.analysis import reading
+from sigatlas.analysis import chunking
 from sigatlas.analysis.kinds import CATALOGUE
 from sigatlas.errors import SigAtlasError
 from tests.support import simulated
@@ -103,6 +103,33 @@ def test_limits(counted, monkeypatch, limit, content, message):
         counted({"x": content})
 
 
+MANY = {f"run/T{n}.vcf": vcf([record(at) for at in range(20, 40 + 10 * n, 10)]) for n in range(25)}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("x.zip", zipped(MANY | {"run/bad.vcf": "?", ".hidden": "?"})),
+        ("x.tar", tarred(MANY)),
+        ("x.tar.gz", tarred(MANY | {"inner.zip": zipped({"P.bedpe": SVS})}, "gz")),
+        ("one.tgz", tarred({"T.vcf": SNVS}, "gz")),
+        ("no-archive.zip", SNVS),
+        ("workbook.zip", simulated.workbook(a=SVS)),
+        ("empty.zip", zipped({".hidden": "?"})),
+        ("cut.tar", tarred(MANY)[:20_000]),
+        ("cut.zip", zipped(MANY)[:-30]),
+        ("inner-cut.zip", zipped(MANY | {"inner.zip": zipped({"P.bedpe": SVS})[:-30]})),
+    ],
+    ids=lambda value: value if len(value) < 20 else "",
+)
+def test_an_archive_in_parts_gives_the_same_bytes(counted, monkeypatch, name, content):
+    given = {"first.vcf": INDELS, name: content, "last.vcf": SNVS.replace("PASS", "low", 3)}
+    whole = counted(given)
+    monkeypatch.setattr(chunking, "_CHUNK_COST", 1)
+    assert len(chunking.chunks([file(content, name)], None)) >= 4
+    assert counted(given) == whole
+
+
 def test_a_tumours_files_are_one_sample(counted):
     files = counted(
         {
@@ -147,12 +174,13 @@ def test_which_files_are_joined(counted, files, expected):
 
 @pytest.mark.parametrize("packed", [False, True])
 def test_a_sheet_overrides_and_a_variant_in_two_files_counts_once(counted, monkeypatch, packed):
-    monkeypatch.setattr(reading, "_CHUNK_COST", 1)
+    monkeypatch.setattr(chunking, "_CHUNK_COST", 1)
     more = vcf([record(20), record(31), record(900)])
     given = {"x.snv.vcf": SNVS, "x.indel.vcf": INDELS, "y.vcf.gz": more, "z.vcf": SNVS}
     if packed:
         given = {f"{name}.zip": zipped({name: text}) for name, text in given.items()}
-    sheet = "Our samples\nFile;Sample ID;=Arm\nx.snv.vcf;A;=1\ndata/y.vcf;A;\nx.indel.vcf;B;b\nw.vcf;C;c\n"
+    sheet = "Our samples\nFile;Sample ID;=Arm\n"
+    sheet += "x.snv.vcf;A;=1\ndata/y.vcf;A;\nx.indel.vcf;B;b\nw.vcf;C;c\n"
     files = counted(given, sheet)
     assert totals(files) == {"A": 40, "B": 0, "z": 40}
     assert totals(files, "dbs78") == {"A": 1, "B": 0, "z": 0}

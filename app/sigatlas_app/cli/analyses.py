@@ -101,7 +101,7 @@ def _run(kind: Kind, files: list[Path], out: Path, values: dict[str, Any]) -> No
         if path := as_file(values.get("genome")):
             values["genome"] = genomes.attach(path, Path(scratch), progress=progress).name
         job = Job(kind.options.parse(values), inputs, genomes, Bundled(), progress=progress)
-        results = local.run(kind, job)
+        results = local.run(kind, job, may_spawn=True)
     _write(results, out, [file.path for file in inputs if file.path])
     _report(json.loads(results["result.json"]), out)
 

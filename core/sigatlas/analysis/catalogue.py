@@ -22,6 +22,17 @@ from sigatlas.tables import as_cells, frame_tsv, plain_tsv
 
 __all__ = ["check", "cohort_files", "read", "report", "results", "run_record", "summarise"]
 
+_INTERNAL = {
+    "tallies",
+    "samples",
+    "columns",
+    "holds",
+    "facts",
+    "names_samples",
+    "archive",
+    "refuses_archive",
+}
+
 
 def run_record(kind: str, job: Job[Options], catalogue: Catalogue) -> dict[str, Any]:
     """The start of `result.json`. It holds no time or path, so a rerun gives the same bytes."""
@@ -42,7 +53,6 @@ def run_record(kind: str, job: Job[Options], catalogue: Catalogue) -> dict[str, 
 
 
 def summarise(kind: str, job: Job[CatalogueOptions], cohort: Cohort) -> dict[str, Any]:
-    hidden = {"__all__": {"tallies", "samples", "columns", "holds", "facts", "names_samples"}}
     totals = {name: int(each.totals.sum()) for name, each in cohort.catalogues.items()}
     for receipt in (each for each in cohort.receipts if each.classes == [SEGMENTS]):
         counted = sum(tally[2] for tally in receipt.tallies if receipt.counted_in(tally[1]))
@@ -52,7 +62,9 @@ def summarise(kind: str, job: Job[CatalogueOptions], cohort: Cohort) -> dict[str
         "notes": cohort.notes,
         "samples": len(cohort.catalogue.samples if job.options.type else cohort.samples),
         "counted": totals,
-        "inputs": RECEIPTS.dump_python(cohort.receipts, mode="json", exclude=hidden),
+        "inputs": RECEIPTS.dump_python(
+            cohort.receipts, mode="json", exclude={"__all__": _INTERNAL}
+        ),
     }
 
 
@@ -88,8 +100,9 @@ def _named(job: Job[CatalogueOptions], cohort: Cohort, name: str) -> Iterator[pl
     # Each file's samples follow a blank, which is its sample -1.
     samples = as_cells([name for receipt in cohort.receipts for name in ("", *receipt.samples)])
     starts = np.cumsum([1, *(len(receipt.samples) + 1 for receipt in cohort.receipts)])
-    for before, part in zip(accumulate([0, *cohort.chunks]), job.load("read", name), strict=False):
-        for table in pl.read_parquet(part).iter_slices(500_000):
+    parts, befores = job.load("read", name), accumulate([0, *cohort.chunks.values()])
+    for chunk, before in zip(cohort.chunks, befores, strict=False):
+        for table in pl.read_parquet(parts[chunk]).iter_slices(500_000):
             file = table["file"].to_numpy() + before
             sample = samples.gather(starts[file] + table["sample"].to_numpy()).replace("", None)
             yield table.with_columns(file=files.gather(file), sample=sample)

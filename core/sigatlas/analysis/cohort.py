@@ -9,8 +9,10 @@ import numpy as np
 
 from sigatlas.analysis.reading import (
     RECEIPTS,
+    check_files,
     check_samples,
     sheet_of,
+    sound_chunks,
     stored_classes,
     stored_name,
 )
@@ -62,8 +64,8 @@ class Cohort:
     """By class. Each has the samples with a file that can hold that class."""
     samples: list[Sample]
     receipts: list[FileReceipt]
-    chunks: list[int]
-    """How many of the receipts each step of the stage wrote."""
+    chunks: dict[int, int]
+    """The steps of the stage that the receipts come from, and how many each wrote."""
     build: Build | None
     facts: dict[str, dict[str, str]]
     """What the sample sheet and catalogues' text columns say, by heading and then by sample."""
@@ -85,7 +87,9 @@ class Cohort:
 
 def read_cohort(job: Job[CatalogueOptions]) -> Cohort:
     parts = [RECEIPTS.validate_json(part) for part in job.load("read", "receipts.json")]
-    receipts = [receipt for part in parts for receipt in part]
+    chunks = {chunk: len(parts[chunk]) for chunk in sound_chunks(parts)}
+    receipts = [receipt for chunk in chunks for receipt in parts[chunk]]
+    check_files(len(receipts))
     check_samples(sum(len(receipt.samples) for receipt in receipts))
     warnings = _file_warnings(receipts, job.options)
     sheet, grouping = sheet_of(job), group(receipts)
@@ -95,7 +99,7 @@ def read_cohort(job: Job[CatalogueOptions]) -> Cohort:
     catalogues = {
         name: found
         for name in stored_classes(job.options)
-        if (found := _catalogue(job, name, grouping.samples, receipts)).samples
+        if (found := _catalogue(job, chunks, name, grouping.samples, receipts)).samples
     }
     if job.options.type and not catalogues:
         read = [receipt for receipt in receipts if receipt.format]
@@ -116,7 +120,7 @@ def read_cohort(job: Job[CatalogueOptions]) -> Cohort:
     given = sheet.facts if sheet else {}
     sheet_organs, unknown = _organs(given)
     cohort = Cohort(
-        catalogues, grouping.samples, receipts, [len(part) for part in parts],
+        catalogues, grouping.samples, receipts, chunks,
         builds[0] if builds else None, own | given, sheet_organs, _organs(own)[0], warnings, [],
     )  # fmt: skip
     warnings += _grouping_warnings(cohort, grouping, job.options)
@@ -139,7 +143,11 @@ def read_cohort(job: Job[CatalogueOptions]) -> Cohort:
 
 
 def _catalogue(
-    job: Job[CatalogueOptions], name: str, samples: list[Sample], receipts: list[FileReceipt]
+    job: Job[CatalogueOptions],
+    chunks: dict[int, int],
+    name: str,
+    samples: list[Sample],
+    receipts: list[FileReceipt],
 ) -> Catalogue:
     """The sum of each sample's files."""
     place = {sample.name: row for row, sample in enumerate(samples)}
@@ -148,7 +156,8 @@ def _catalogue(
     present, rows = np.unique(owner, return_inverse=True)
     counts = np.zeros((len(present), len(CLASSES[name].labels)), np.int64)
     if len(owner):
-        stored = from_parquet(job.load("read", stored_name(name, job.options)))["counts"].to_numpy()
+        parts = job.load("read", stored_name(name, job.options))
+        stored = from_parquet(parts[chunk] for chunk in chunks)["counts"].to_numpy()
         order = np.argsort(rows, kind="stable")
         counts = np.add.reduceat(stored[order], np.searchsorted(rows[order], range(len(present))))
     return Catalogue(CLASSES[name], [samples[row].name for row in present.tolist()], counts)

@@ -1,13 +1,22 @@
 """Run an analysis in this process, with no server or database."""
 
+import multiprocessing
 import os
+import signal
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
-from sigatlas.analysis.kinds import Kind
+from sigatlas.analysis.kinds import KINDS, Kind
 from sigatlas.analysis.steps import Job, Output, Plan
+from sigatlas.files import no_progress
 from sigatlas.options import Options
+
+_first_stage: Callable[[int], Output]
+"""In a spawned process, what it is to run."""
 
 
 class _StoppedError(Exception):
@@ -20,22 +29,49 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
-def run(kind: Kind, job: Job[Options]) -> dict[str, bytes]:
-    """The result files, by name. A stage's chunks share the cores, as the kernels free the GIL."""
+def run(kind: Kind, job: Job[Options], *, may_spawn: bool = False) -> dict[str, bytes]:
+    """The result files, by name. A stage's chunks share the cores, as the kernels free the GIL.
+
+    With `may_spawn`, thousands of small files are read in other processes, which import the
+    program's main module.
+    """
     done: dict[str, list[Output]] = {}
 
     def load(stage: str, name: str) -> list[bytes]:
         return [output.files[name] for output in done[stage]]
 
-    job = replace(job, load=load)
     plan = kind.steps.check(job)
     for index, stage in enumerate(kind.stages):
-        outputs = done[stage.name] = _run_stage(kind, index, plan.chunks, job)
+        with ExitStack() as stack:
+            others = None
+            if may_spawn and plan.holds_gil and not index and cores() > 1:
+                others = stack.enter_context(_processes(kind, job, plan.chunks))
+            outputs = _run_stage(kind, index, plan.chunks, replace(job, load=load), others)
+        done[stage.name] = outputs
         plan = outputs[0].next or Plan()
     return dict(outputs[0].files)
 
 
-def _run_stage(kind: Kind, index: int, chunks: int, job: Job[Options]) -> list[Output]:
+def _processes(kind: Kind, job: Job[Options], chunks: int) -> Executor:
+    quiet = replace(job, progress=no_progress)
+    spawn = multiprocessing.get_context("spawn")  # Polars hangs after a fork.
+    return ProcessPoolExecutor(min(cores(), chunks), spawn, _adopt, (kind.name, quiet))
+
+
+def _adopt(kind: str, job: Job[Options]) -> None:
+    global _first_stage
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # The parent reports it.
+    os.environ.setdefault("POLARS_MAX_THREADS", "1")
+    _first_stage = partial(KINDS[kind].run_step, 0, job)
+
+
+def _run_adopted(chunk: int) -> Output:
+    return _first_stage(chunk)
+
+
+def _run_stage(
+    kind: Kind, index: int, chunks: int, job: Job[Options], others: Executor | None
+) -> list[Output]:
     stop, shares = threading.Event(), [0.0] * chunks
 
     def step(chunk: int) -> Output:
@@ -46,7 +82,10 @@ def _run_stage(kind: Kind, index: int, chunks: int, job: Job[Options]) -> list[O
             job.progress(kind.share_done(index, sum(shares) / chunks), message)
 
         progress(0, kind.stages[index].title)
-        output = kind.run_step(index, replace(job, progress=progress), chunk)
+        if others and chunk:  # The first stays here, where a genome's download can be watched.
+            output = others.submit(_run_adopted, chunk).result()
+        else:
+            output = kind.run_step(index, replace(job, progress=progress), chunk)
         shares[chunk] = 1
         return output
 

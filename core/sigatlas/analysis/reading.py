@@ -8,6 +8,7 @@ import polars as pl
 from pydantic import TypeAdapter
 
 from sigatlas import limits
+from sigatlas.analysis import chunking
 from sigatlas.analysis.steps import Job, Output, Plan
 from sigatlas.catalogue import Catalogue
 from sigatlas.cataloguing import Reading, count, read_file
@@ -15,7 +16,7 @@ from sigatlas.channels import CLASSES
 from sigatlas.errors import GenomeError, InputError, OptionError, SigAtlasError, listed
 from sigatlas.files import InputFile, Progress
 from sigatlas.options import CatalogueOptions
-from sigatlas.reading.archives import NAMED_AS_ARCHIVE, members
+from sigatlas.reading.archives import WHOLE, Part, members
 from sigatlas.reading.bed import read_bed
 from sigatlas.reading.receipt import FileReceipt
 from sigatlas.reading.sheets import Sheet, read_sheet
@@ -23,11 +24,6 @@ from sigatlas.tables import to_parquet
 
 RECEIPTS = TypeAdapter(list[FileReceipt])
 
-# Opening a file costs about as much as reading this many bytes.
-_FILE_COST = 200_000
-_CHUNK_COST = 48_000_000
-_SMALL_COST = 16_000_000
-_ARCHIVE_FACTOR = 40
 _INDEX = re.compile(r"\.(tbi|csi|idx|md5|md5sum|sha256)$", re.I)
 
 
@@ -52,53 +48,44 @@ def check_samples(samples: int) -> None:
         raise SigAtlasError(f"there are more samples than the limit of {limits.SAMPLES:,}")
 
 
-def _check_files(files: int) -> None:
+def check_files(files: int) -> None:
     if files > limits.FILES:
         raise OptionError(f"{files:,} files are more than the limit of {limits.FILES:,}")
-
-
-def _cost(file: InputFile) -> int:
-    return file.size * (_ARCHIVE_FACTOR if NAMED_AS_ARCHIVE.search(file.name) else 1) + _FILE_COST
-
-
-def _chunks(files: list[InputFile], sheet: Sheet | None) -> list[list[InputFile]]:
-    """The files that a sheet gives to one sample stay together, so that none is counted twice."""
-    bundles: dict[str | int, list[InputFile]] = defaultdict(list)
-    for index, file in enumerate(files):
-        entry = sheet.entry(file.name) if sheet else None
-        bundles[sheet.files[entry] if sheet and entry else index].append(file)
-    if sheet and any(isinstance(key, int) for key in bundles):  # Those may be archives.
-        sizes = Counter(sheet.files.values())
-        if any(size > max(len(bundles.get(sample, ())), 1) for sample, size in sizes.items()):
-            return [files]
-    chunks: list[list[InputFile]] = []
-    cost = _CHUNK_COST
-    for bundle in bundles.values():
-        more = sum(map(_cost, bundle))
-        if cost + more > _CHUNK_COST:
-            chunks.append([])
-            cost = 0
-        chunks[-1] += bundle
-        cost += more
-    return chunks
 
 
 def check(job: Job[CatalogueOptions]) -> Plan:
     files = job.files()
     if not files:
         raise OptionError("give at least one file of variants, or a catalogue")
-    _check_files(len(files))
+    check_files(len(files))
     if job.options.genome:
         job.genomes.check_known(job.options.genome)
-    return Plan(len(_chunks(files, sheet_of(job))), large=sum(map(_cost, files)) > _SMALL_COST)
+    return chunking.plan(files, sheet_of(job))
 
 
 def read(job: Job[CatalogueOptions], chunk: int) -> Output:
     batch = _Batch(job)
-    uploads = _chunks(job.files(), batch.sheet)[chunk]
-    for index, upload in enumerate(uploads):
-        batch.add(upload, _part(job.progress, index / len(uploads), 1 / len(uploads)))
+    files = job.files()
+    places, part = chunking.chunks(files, batch.sheet)[chunk]
+    for index, place in enumerate(places):
+        batch.add(files[place], part, _part(job.progress, index / len(places), 1 / len(places)))
+    for reading in batch.readings if part != WHOLE else ():
+        reading.receipt.archive = places[0]
     return Output(_stored(batch.finish(), job.options))
+
+
+def sound_chunks(parts: list[list[FileReceipt]]) -> list[int]:
+    """A fault in one part of an archive refuses it whole, so its other parts are dropped."""
+    faults: dict[int, int] = {}
+    for chunk, receipts in enumerate(parts):
+        if receipts and receipts[0].archive is not None and receipts[0].refuses_archive:
+            faults.setdefault(receipts[0].archive, chunk)
+    return [
+        chunk
+        for chunk, receipts in enumerate(parts)
+        if receipts
+        and (receipts[0].archive is None or faults.get(receipts[0].archive, chunk) == chunk)
+    ]
 
 
 def _part(progress: Progress, start: float, width: float) -> Progress:
@@ -117,17 +104,18 @@ class _Batch:
         self.readings: list[Reading] = []
         self.samples = self.waiting = 0
 
-    def add(self, upload: InputFile, progress: Progress) -> None:
+    def add(self, upload: InputFile, part: Part, progress: Progress) -> None:
         before = len(self.readings)
         try:
-            for file, done in members(upload):
+            for file, done in members(upload, part):
                 self.readings.append(self._read(file, _part(progress, done, file is upload)))
                 self.samples += len(self.readings[-1].receipt.samples)
                 check_samples(self.samples)
-                _check_files(len(self.readings))
+                check_files(len(self.readings))
         except InputError as error:
             self.readings[before:] = [_refusal(upload.name, error)]
             self.readings[-1].receipt.sha256 = upload.digest()
+            self.readings[-1].receipt.refuses_archive = True
 
     def _read(self, file: InputFile, progress: Progress) -> Reading:
         if _INDEX.search(file.name):

@@ -24,6 +24,8 @@ class Plan:
     chunks: int = 1
     large: bool = False
     """Whether it may take more than a second or two. Small steps never wait behind large ones."""
+    holds_gil: bool = False
+    """Whether its steps spend their time in Python, so that threads would only take turns."""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """Compile or load the kernels ahead of the first job, by running the bundled example."""
 
+from pathlib import Path
+
 from filelock import FileLock
 
 from sigatlas.analysis import local
-from sigatlas.analysis.kinds import FIT
+from sigatlas.analysis.kinds import CATALOGUE, FIT
 from sigatlas.analysis.steps import Job
 from sigatlas.files import InputFile
 from sigatlas.reference.bundled import Bundled
@@ -21,3 +23,18 @@ def warm(genomes: Genomes) -> None:
         for method in ("bootstrap", "signet"):
             options = FIT.options.parse(example.options | {"method": method})
             local.run(FIT, Job(options, inputs, genomes, Bundled()))
+        options = CATALOGUE.options.parse({"genome": example.options["genome"]})
+        local.run(CATALOGUE, Job(options, _other_classes(example.file), genomes, Bundled()))
+
+
+def _other_classes(vcf: Path) -> list[InputFile]:
+    """An insertion with a genotype at the example's last site, and breakpoints to cluster."""
+    chrom, pos, _, ref = vcf.read_text().splitlines()[-1].split("\t")[:4]
+    indel = "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT TUMOR\n"
+    indel += f"{chrom} {pos} . {ref} {ref}A . . . GT 0/1\n"
+    bedpe = "chrom1 start1 chrom2 start2 svclass\n" + "".join(
+        f"1 {n} 2 {n} TRA\n" for n in range(9)
+    )
+    return [
+        InputFile.of(str(n), t.replace(" ", "\t").encode()) for n, t in enumerate((indel, bedpe))
+    ]

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import IO, BinaryIO, cast
+from typing import IO, BinaryIO, NamedTuple, cast
 
 from isal import igzip, isal_zlib
 
@@ -35,6 +35,20 @@ Member = tuple[InputFile, float]
 """A file, which can be read until the next is asked for, and the share that came before it."""
 
 
+class Part(NamedTuple):
+    """One of `total` runs of an archive's files, which together hold each file once."""
+
+    number: int
+    total: int
+
+    def offset(self, share: float) -> float:
+        """Where a share of the archive lies: from 0 to under 1 inside this part."""
+        return min(share, 0.999) * self.total - self.number
+
+
+WHOLE = Part(0, 1)
+
+
 @dataclass
 class _Budget:
     """Shared by an archive and all those inside it."""
@@ -42,6 +56,7 @@ class _Budget:
     archive: InputFile
     entries: int = 0
     size: int = 0
+    has_files: bool = False
 
     def spend(self, size: int) -> None:
         self.entries, self.size = self.entries + 1, self.size + size
@@ -50,17 +65,15 @@ class _Budget:
             raise InputError(self.archive.name, f"it has over {limits.FILES:,} files, the limit")
 
 
-def members(file: InputFile) -> Iterator[Member]:
+def members(file: InputFile, part: Part = WHOLE) -> Iterator[Member]:
     """The file itself, if it is no archive. An `InputError` here refuses it whole."""
-    is_empty = True
-    for member in _members(file, _Budget(file), 1):
-        is_empty = False
-        yield member
-    if is_empty:
+    budget = _Budget(file)
+    yield from _members(file, budget, 1, part)
+    if not budget.has_files and part.number == part.total - 1:
         raise InputError(file.name, "it holds no files or sheets")
 
 
-def _members(file: InputFile, budget: _Budget, depth: int) -> Iterator[Member]:
+def _members(file: InputFile, budget: _Budget, depth: int, part: Part) -> Iterator[Member]:
     with file.open() as raw:
         head = raw.read(512)
         if is_gzip := head.startswith(GZIP):
@@ -69,11 +82,12 @@ def _members(file: InputFile, budget: _Budget, depth: int) -> Iterator[Member]:
         is_zip = head.startswith((ZIP, b"PK\x05\x06")) and not is_gzip
         is_tar = head[257:262] == b"ustar" or head.startswith(_OTHER_COMPRESSIONS)
     if not (is_zip or is_tar) or depth > _DEEPEST:
-        yield file, 0
+        budget.has_files = True
+        yield from [(file, 0)] * (part.number == 0)
         return
-    entries = _zip(file, budget) if is_zip else _tar(file, budget, is_gzip=is_gzip)
+    entries = _zip(file, budget, part) if is_zip else _tar(file, budget, part, is_gzip=is_gzip)
     for entry, share in entries:
-        yield from ((inner, share) for inner, _ in _members(entry, budget, depth + 1))
+        yield from ((inner, share) for inner, _ in _members(entry, budget, depth + 1, WHOLE))
 
 
 def _spooled(archive: InputFile, name: str, source: IO[bytes], share: float) -> Iterator[Member]:
@@ -87,11 +101,12 @@ def _spooled(archive: InputFile, name: str, source: IO[bytes], share: float) -> 
         yield InputFile(relative(f"{archive.name}/{name}"), spool.tell(), reopen), share
 
 
-def _zip(file: InputFile, budget: _Budget) -> Iterator[Member]:
+def _zip(file: InputFile, budget: _Budget, part: Part) -> Iterator[Member]:
     try:
         with file.open() as raw, zipfile.ZipFile(raw) as archive:
             if is_workbook(archive):
-                yield from _sheets(file, budget)
+                budget.has_files |= part.number > 0
+                yield from _sheets(file, budget) if part.number == 0 else ()
                 return
             entries = archive.infolist()
             for entry in entries:
@@ -99,9 +114,13 @@ def _zip(file: InputFile, budget: _Budget) -> Iterator[Member]:
                 if entry.flag_bits & 1:
                     raise InputError(file.name, "it has a password. Pack it again without one")
             for index, entry in enumerate(entries):
-                if not entry.is_dir() and not is_hidden(entry.filename):
+                if entry.is_dir() or is_hidden(entry.filename):
+                    continue
+                if 0 <= (share := part.offset(index / len(entries))) < 1:
                     with archive.open(entry) as source:
-                        yield from _spooled(file, entry.filename, source, index / len(entries))
+                        yield from _spooled(file, entry.filename, source, share)
+                else:
+                    budget.has_files = True
     except (*ZIP_ERRORS, lzma.LZMAError, ValueError):
         raise InputError(file.name, CUT_SHORT) from None
 
@@ -114,16 +133,24 @@ def _sheets(file: InputFile, budget: _Budget) -> Iterator[Member]:
         yield InputFile.of(relative(f"{file.name}/{name}") if first[1:] else file.name, text), 0
 
 
-def _tar(file: InputFile, budget: _Budget, *, is_gzip: bool) -> Iterator[Member]:
+def _tar(file: InputFile, budget: _Budget, part: Part, *, is_gzip: bool) -> Iterator[Member]:
     try:
         with file.open() as raw:
+            # A gzip ends with its content's size, modulo 4 GB. A wrong one only makes parts uneven.
+            raw.seek(max(file.size - 4, 0))
+            size = max(file.size, int.from_bytes(raw.read(), "little") * is_gzip)
+            raw.seek(0)
             stream = igzip.open(raw) if is_gzip else raw  # type: ignore[no-untyped-call]
             with tarfile.open(fileobj=stream) as archive:
                 for entry in archive:
                     budget.spend(entry.size)
-                    if entry.isfile() and not is_hidden(entry.name):
-                        source, share = archive.extractfile(entry), raw.tell() / file.size
-                        yield from _spooled(file, entry.name, source or io.BytesIO(), share)
+                    if (share := part.offset(entry.offset / size)) >= 1:
+                        return
+                    if share < 0:
+                        budget.has_files |= entry.isfile() and not is_hidden(entry.name)
+                    elif entry.isfile() and not is_hidden(entry.name):
+                        source = archive.extractfile(entry) or io.BytesIO()
+                        yield from _spooled(file, entry.name, source, share)
                     elif (entry.islnk() or entry.issym()) and not is_hidden(entry.name):
                         problem = (
                             f"{entry.name[:200]} is a link. Pack the files themselves (tar -h)"

@@ -123,6 +123,9 @@ class FileReceipt:
     """The sample sheet's name for it, if that gave its sample."""
     facts: dict[str, list[str]] = field(default_factory=dict)
     """A catalogue's other columns, by heading."""
+    archive: int | None = None
+    """For one that was read in parts, its place among the analysis's files."""
+    refuses_archive: bool = False
 
     def counted_in(self, outcome: str) -> str | None:
         """The class that records with this outcome were counted into, if any."""

@@ -58,8 +58,8 @@ def assign_roles(
     if tumours & chosen_normals:
         raise InputError(file, "a column was named as both tumour and normal")
 
-    stated_tumours = among(columns, header.named("tumour"))
-    stated = among(columns, header.named("normal")) - tumours - chosen_normals
+    stated_tumours = among(columns, header.named["tumour"])
+    stated = among(columns, header.named["normal"]) - tumours - chosen_normals
     named = set() if normal else _normals_by_name(columns) - tumours - stated_tumours - stated
     # A label is questioned if the calls speak against it, and a mere name sooner than the header.
     for column in sorted(stated | named) if len(columns) > 1 else ():

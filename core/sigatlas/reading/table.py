@@ -11,7 +11,7 @@ from sigatlas import limits
 from sigatlas.errors import InputError
 from sigatlas.kernels import Bools, Bytes, Floats, Ints
 from sigatlas.names import tidy
-from sigatlas.tables import encode
+from sigatlas.tables import encode, filled
 
 GROUPED = r"^[1-9]\d{0,2}(?:[,. '\x{a0}\x{202f}]\d{3})+$"
 """A whole number with marks between its thousands."""
@@ -82,8 +82,8 @@ class Rows:
         """Each name's place in `known`, which gains the new ones in the order that they come."""
         codes, names = encode(self[role])
         if not all(names):
-            filled = np.array([bool(name) for name in names])[codes]
-            self.require(filled, f"{self.table.heading(role)} is empty")
+            is_named = np.array([bool(name) for name in names])[codes]
+            self.require(is_named, f"{self.table.heading(role)} is empty")
         order = np.full(len(names), len(codes))
         order[codes[::-1]] = np.arange(len(codes))[::-1]
         places = np.zeros(len(names), np.int32)
@@ -97,7 +97,7 @@ class Rows:
 
 def joined(*columns: pl.Series) -> Bytes:
     """Cells for a kernel, column after column. A line break ends each."""
-    texts = [column.fill_null("").str.join("\n").item() for column in columns]
+    texts = [filled(column).str.join("\n").item() for column in columns]
     return np.frombuffer("\n".join([*texts, ""]).encode(), np.uint8)
 
 

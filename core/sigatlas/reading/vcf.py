@@ -117,8 +117,8 @@ class _Reader:
 
     def _drop_annotations(self, rows: Rows) -> None:
         names = self._names
-        tumours = among(names, self.header.named("tumour"))
-        labelled = tumours | among(names, self.header.named("normal"))
+        tumours = among(names, self.header.named["tumour"])
+        labelled = tumours | among(names, self.header.named["normal"])
         step = max(1, len(rows) // _ROWS_TO_TELL)
         top = rows.cells.gather_every(step) if step > 1 else rows.cells
         formats, count = top["format"].to_list(), 0

@@ -37,10 +37,15 @@ class Header:
         fixed = [column.upper() for column in self.columns[:9]]
         return fixed.index(name) if name in fixed else None
 
-    def named(self, role: str) -> set[str]:
-        """The names that stand for a `tumour` or a `normal` in this file."""
-        found = (re.findall(f'^"?{each}', self.meta, re.I | re.M) for each in _SAMPLE_ROLES[role])
-        return {name.strip(' "') for name in chain(_USUAL_NAMES[role], *found)}
+    @cached_property
+    def named(self) -> dict[str, set[str]]:
+        """The names that stand for a `tumour` and for a `normal` in this file."""
+        lines = "\n".join(re.findall(r'\n"?(##[TtNnPpSs].*)', f"\n{self.meta}"))
+        found = {role: set(names) for role, names in _USUAL_NAMES.items()}
+        for role, patterns in _SAMPLE_ROLES.items():
+            for each in patterns:
+                found[role] |= {n.strip(' "') for n in re.findall(f"^{each}", lines, re.I | re.M)}
+        return found
 
     def declares(self, keys: str) -> bool:
         """Whether an INFO key matches this pattern."""
