@@ -5,10 +5,12 @@ import statistics
 import subprocess
 import sys
 import time
+import zipfile
 from contextlib import ExitStack
 from functools import partial
 
 from benchmarks.simulated import cohort
+from benchmarks.tables import as_table, bedpe
 from benchmarks.timing import shown
 from tests.support.server import SIGATLAS, Server, environment, result_of
 
@@ -42,7 +44,8 @@ def through_cli(bench, paths, options):
 
 def through_server(client, paths, options):
     with ExitStack() as stack:
-        files = [("files", stack.enter_context(path.open("rb"))) for path in paths]
+        opened = {path: stack.enter_context(path.open("rb")) for path in set(paths)}
+        files = [("files", opened[path]) for path in paths]  # Each part is read from the start.
         start = time.perf_counter()
         state = result_of(client, client.post("/api/v1/analyses", files=files, data=options))
     client.get(f"/api/v1/analyses/{state['id']}/files/exposures.tsv").raise_for_status()
@@ -51,6 +54,13 @@ def through_server(client, paths, options):
     page = time.perf_counter() - done
     client.delete(f"/api/v1/analyses/{state['id']}")
     return done - start, page
+
+
+def _zipped(bench, path, copies):
+    with zipfile.ZipFile(out := bench.folder / "many.zip", "w") as archive:
+        for copy in range(copies):
+            archive.write(path, f"T{copy}.vcf.gz")
+    return out
 
 
 def medians(function, repeats):
@@ -64,11 +74,17 @@ def rows(bench):
     yield ["Input", "Fit", "CLI", "CLI's peak memory", "REST", "Page"]
     breast, signet = {"organ": "Breast"}, {"method": "signet"}
     tumour, large = bench.vcf(5_000, True, True), bench.save("cohort.tsv", cohort(10_000).to_tsv())
+    maf = as_table(bench.vcf(10_000_000), "MAF", 1_000)
     cases = [
         ("One tumour's VCF, 5,000 records", [tumour], breast, 9),
         ("One tumour's VCF, 5,000 records", [tumour], {}, 9),
         ("One tumour's VCF, 5,000 records", [tumour], signet, 9),
         ("500 such VCFs", [tumour] * 500, breast, 1),
+        ("10,000 VCFs of 200 records", [bench.vcf(200, True, True)] * 10_000, breast, 1),
+        ("The same in one zip", [_zipped(bench, bench.vcf(200, True, True), 10_000)], breast, 1),
+        ("A MAF of 10,000,000 rows and 1,000 samples", [maf], breast, 1),
+        ("1,000,000 indels", [bench.vcf(1_000_000, indels=True)], {"type": "id83"}, 1),
+        ("20,000 rearrangements", [bedpe(bench.folder, 20_000)], {"type": "sv32"}, 3),
         ("5,000,000 records, sites only", [bench.vcf(5_000_000)], breast, 1),
         ("5,000,000 records, tumour and normal", [bench.vcf(5_000_000, True, True)], breast, 1),
         ("Catalogue of 10,000 samples", [large], breast, 1),
