@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from dataclasses import replace
 
 import polars as pl
 
@@ -31,7 +32,7 @@ def check(job: Job[FitOptions]) -> Plan:
     check_assay(job)
     method_of(job.options).choose(job, expected_organs(job))
     # A few lines of BED can cover a whole genome, which takes seconds to count.
-    return Plan(plan.chunks, large=plan.large or bool(job.option_file("assay")))
+    return replace(plan, large=plan.large or bool(job.option_file("assay")))
 
 
 def gather(job: Job[FitOptions], chunk: int) -> Output:
