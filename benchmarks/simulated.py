@@ -13,7 +13,7 @@ from sigatlas.reading.matrix import read_matrix
 from sigatlas.reading.matrix_values import as_catalogue
 from sigatlas.reading.streams import line_blocks
 from sigatlas.reference.builds import build_named
-from sigatlas.reference.examples import EXAMPLES
+from sigatlas.reference.examples import EXAMPLE_CATALOGUE
 from sigatlas.reference.twobit import TwoBit, write_twobit
 from sigatlas_app.settings import Settings
 
@@ -27,7 +27,7 @@ _KEYS = {
 
 
 def breast21():
-    file = InputFile.at(EXAMPLES["breast21"].file)
+    file = InputFile.at(EXAMPLE_CATALOGUE)
     return as_catalogue(read_matrix(file, line_blocks(file)))
 
 

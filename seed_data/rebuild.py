@@ -22,7 +22,7 @@ from sigatlas.files import InputFile
 from sigatlas.reading.fasta import read_fasta
 from sigatlas.reading.matrix import read_matrix
 from sigatlas.reading.streams import chunks
-from sigatlas.reference.examples import EXAMPLE_GENOME_FILE, EXAMPLES
+from sigatlas.reference.examples import EXAMPLE_GENOME_FILE, EXAMPLE_VCF
 from sigatlas.reference.twobit import write_twobit
 
 DEBIAN_PACKAGE = "r-bioc-mutationalpatterns=3.8.1+dfsg-1"
@@ -128,7 +128,7 @@ def rebuild_windows(data: Path, out: Path) -> None:
     fasta = InputFile.at(next(data.glob("**/GRCh37_chrX_1-70Mb.fa.gz")))
     name, letters = next(read_fasta(fasta.name, chunks(fasta, most=1 << 30)))
     masked = bytearray(b"N" * len(letters))
-    for line in EXAMPLES["vcf"].file.read_text().splitlines():
+    for line in EXAMPLE_VCF.read_text().splitlines():
         if not line.startswith("#"):
             _, position, _, ref, alt, *_ = line.split("\t")
             # An indel's class depends on up to six copies of it beside it.

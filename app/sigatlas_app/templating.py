@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
+from sigatlas.figures.hrdetect import shown
 from sigatlas.figures.style import colour
 from sigatlas.paths import FRONTEND
 from sigatlas.reading.receipt import meaning
@@ -35,6 +36,7 @@ _environment.filters |= {
     "sentence": _sentence,
     "colour": colour,
     "meaning": meaning,
+    "score": shown,
     "time": lambda seconds: f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC",
 }
 

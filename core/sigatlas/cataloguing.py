@@ -8,13 +8,15 @@ import polars as pl
 
 from sigatlas.catalogue import Catalogue
 from sigatlas.channels import CLASSES, DBS78, ID83, SBS96, SV32
+from sigatlas.classifying.deletions import class_deletions
 from sigatlas.classifying.indels import align_indels, count_indels
 from sigatlas.classifying.rearrangements import count_rearrangements
 from sigatlas.classifying.substitutions import count_substitutions
 from sigatlas.errors import InputError, listed
 from sigatlas.files import InputFile, Progress, no_progress
+from sigatlas.hrdetect.tally import tally_indels, tally_variants
 from sigatlas.kernels import Ints
-from sigatlas.options import CatalogueOptions
+from sigatlas.options import CatalogueOptions, HrdetectOptions
 from sigatlas.reading.alleles import Kind
 from sigatlas.reading.bed import Regions
 from sigatlas.reading.bedpe import read_bedpe
@@ -46,6 +48,8 @@ class Reading:
     """By class, as (samples, channels)."""
     segments: pl.DataFrame | None = None
     left_out: LeftOut | None = None
+    tally: Ints | None = None
+    """For HRDetect, as `hrdetect.tally` has it."""
 
 
 def parse(
@@ -72,7 +76,7 @@ def parse(
             file.name,
             "this is neither a VCF, a table of variants or segments, which has a chromosome "
             "column, nor a catalogue, which has channel labels such as A[C>A]A. If it is a sample "
-            "sheet, give it as the samples option",
+            "sheet, give it as the samples option, and HRDetect's features as the features option",
         ) from None
 
 
@@ -101,6 +105,8 @@ def read_file(
     ]
     if ID83.id in (receipt.classes or ()):
         align_indels(found, genome)
+        if genome and isinstance(options, HrdetectOptions):
+            class_deletions(found, genome)
         if genome is None and present[:, Kind.indel].any():  # Zeros would pass for a catalogue.
             receipt.classes = [name for name in receipt.classes or () if name != ID83.id]
     vaf = found.vaf[:: len(found.vaf) // 1_000 + 1]
@@ -109,7 +115,7 @@ def read_file(
     return Reading(receipt, found)
 
 
-def count(readings: list[Reading], regions: Regions | None = None) -> None:
+def count(readings: list[Reading], regions: Regions | None = None, *, tally: bool = False) -> None:
     """Count one file's variants, or several files of one sample together, into the first."""
     parts = [each.variants for each in readings if each.variants]
     readings = [each for each in readings if each.variants]
@@ -121,6 +127,7 @@ def count(readings: list[Reading], regions: Regions | None = None) -> None:
     counts: dict[str, Ints] = {SBS96.id: singles, DBS78.id: doublets}
     for name, counter in ((ID83.id, count_indels), (SV32.id, count_rearrangements)):
         counts |= {name: counter(whole)} if name in classes else {}
+    readings[0].tally = tally_variants(whole) if tally else None
     start = 0
     for reading, part in zip(readings, parts, strict=True):
         rows, own = slice(start, start + len(part.line)), reading.receipt.classes or []
@@ -210,4 +217,5 @@ def _from_matrix(matrix: Matrix, options: CatalogueOptions) -> Reading:
         [(row, outcome.name, total, total) for row, total in enumerate(totals)],
         classes=classes, holds=[[name]] * len(totals), names_samples=True, facts=facts,
     )  # fmt: skip
-    return Reading(receipt, counts=dict.fromkeys(classes, catalogue.counts))
+    tally = tally_indels(catalogue.counts) if name == ID83.id else None
+    return Reading(receipt, counts=dict.fromkeys(classes, catalogue.counts), tally=tally)

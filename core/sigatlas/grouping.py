@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
+from sigatlas.errors import OptionError, listed
 from sigatlas.names import distinct, stem
 from sigatlas.reading.receipt import FileReceipt
 
@@ -72,7 +73,8 @@ def _can_join(samples: list[Sample], receipts: list[FileReceipt], *, one_folder:
     return len(held) == len(set(held)) and len(names) <= 1
 
 
-def group(receipts: list[FileReceipt]) -> Grouping:
+def group(receipts: list[FileReceipt], *, as_one: bool = False) -> Grouping:
+    """With `as_one`, the user has said that all are of one tumour."""
     samples: list[Sample] = []
     assigned: dict[str, Sample] = {}
     for file, receipt in enumerate(receipts):
@@ -112,6 +114,8 @@ def group(receipts: list[FileReceipt]) -> Grouping:
             return None
         return *_folders(receipt.name), _core(receipt.name)
 
+    if as_one and samples:
+        return Grouping([_all_as_one(samples, receipts)], [], [], [])
     if len(receipts) > 1:
         join(by_file_name, one_folder=True)
         join(lambda sample: sample.label or None, one_folder=False)
@@ -119,6 +123,22 @@ def group(receipts: list[FileReceipt]) -> Grouping:
     return Grouping(
         samples, [each for each in proposed.values() if each.pieces], overlapping, renamed
     )
+
+
+def _all_as_one(samples: list[Sample], receipts: list[FileReceipt]) -> Sample:
+    holders = defaultdict(list)
+    for sample in samples:
+        for sort in {sort for file, at in sample.pieces for sort in receipts[file].holds[at]}:
+            holders[sort].append(sample.name)
+    for sort, names in holders.items():
+        if len(names) > 1:
+            raise OptionError(
+                f"{listed(names)} each hold {sort}, so they may be different tumours. To count "
+                "several such files as one tumour, give a sample sheet"
+            )
+    lead = max(samples, key=lambda each: (each.is_named, bool(each.label)))
+    pieces = sorted(piece for sample in samples for piece in sample.pieces)
+    return Sample(lead.label or lead.name, pieces, lead.label, lead.is_named)
 
 
 def _tell_apart(samples: list[Sample], receipts: list[FileReceipt]) -> list[str]:

@@ -1,7 +1,7 @@
 """Each kind of analysis's options. The CLI's flags, REST's schema and the form derive from them."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
@@ -19,6 +19,14 @@ ASSAYS = ("genome", "exome")
 Text = Annotated[str, StringConstraints(max_length=10_000, pattern=r"^[^\x00-\x1f]*$")]
 Seed = Annotated[
     int, Field(ge=0, lt=2**53, title="Seed", description="The same seed gives the same numbers.")
+]
+
+
+Bootstraps = Annotated[
+    int,
+    Field(
+        ge=10, le=limits.BOOTSTRAPS, title="Bootstraps", description="Replicates of each sample."
+    ),
 ]
 
 
@@ -122,13 +130,7 @@ class FitOptions(CatalogueOptions):
         title="SigNet network",
         description="A refitter.onnx of your own, from `sigatlas signet train`.",
     )
-    bootstraps: int = Field(
-        PAPER_BOOTSTRAPS,
-        ge=10,
-        le=limits.BOOTSTRAPS,
-        title="Bootstraps",
-        description="Replicates of each sample.",
-    )
+    bootstraps: Bootstraps = PAPER_BOOTSTRAPS
     threshold: float = Field(
         PAPER_THRESHOLD_PERCENT,
         ge=0,
@@ -143,6 +145,33 @@ class FitOptions(CatalogueOptions):
         title="P-value",
         description="An exposure is zeroed if more than this share of replicates fall short.",
     )
+    seed: Seed = 1
+
+
+class HrdetectOptions(CatalogueOptions):
+    type: ClassVar[None] = None  # type: ignore[misc]
+    """It is no option here, as every class is read."""
+    organ: Text | None = Field(
+        None,
+        title="Organ",
+        description="The tumour's organ, whose signatures are fitted. Without one, the common "
+        "reference signatures are.",
+    )
+    features: Text | None = Field(
+        None,
+        title="Table of features",
+        description="A table with a sample column, and any of del.mh.prop, SNV3, SV3, SV5, hrd and "
+        "SNV8. They take the place of derived ones.",
+    )
+    one_tumour: bool = Field(
+        False,
+        title="All files are of one tumour",
+        description="Join the files into one sample, whatever their names.",
+    )
+    assay: Text = Field(
+        "genome", title="Assay", description="What was sequenced. Only a genome can be scored."
+    )
+    bootstraps: Bootstraps = PAPER_BOOTSTRAPS
     seed: Seed = 1
 
 

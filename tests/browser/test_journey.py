@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from sigatlas.reference.examples import EXAMPLES
+from sigatlas.reference.examples import EXAMPLE_VCF
 from tests.support import simulated
 
 expect.set_options(timeout=90_000)
@@ -61,7 +61,7 @@ def test_drop_a_vcf_mend_its_genome_and_read_the_result(page):
     page.goto("/")
     page.get_by_role("link", name="Analyse your files").click()
     expect(page.locator("#installed")).to_contain_text("example-chrx")
-    drop(page, "tumour.vcf", EXAMPLES["vcf"].file.read_text())
+    drop(page, "tumour.vcf", EXAMPLE_VCF.read_text())
     expect(page.locator(".chosen")).to_contain_text("tumour.vcf")
     page.get_by_label("Organ").select_option("Breast")
     page.get_by_role("button", name="Fit signatures").click()

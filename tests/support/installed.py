@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from sigatlas.reference.examples import EXAMPLE_GENOME, EXAMPLES
+from sigatlas.reference.examples import EXAMPLE_GENOME, EXAMPLE_VCF
 from tests.support.server import Server, environment, result_files, result_of
 
 with tempfile.TemporaryDirectory() as scratch:
@@ -23,7 +23,7 @@ with tempfile.TemporaryDirectory() as scratch:
             assert server.client.get(path).status_code == 200
     line = [
         "fit",
-        EXAMPLES["vcf"].file,
+        EXAMPLE_VCF,
         "--genome",
         EXAMPLE_GENOME,
         "--organ",

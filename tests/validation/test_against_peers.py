@@ -8,7 +8,7 @@ from sigatlas.files import InputFile
 from sigatlas.fitting.bootstrap import fit_bootstrap
 from sigatlas.fitting.kl import divergence
 from sigatlas.options import CatalogueOptions, FitOptions
-from sigatlas.reference.examples import EXAMPLES
+from sigatlas.reference.examples import EXAMPLE_CATALOGUE
 from tests.support import simulated
 from tests.support.server import result_files, result_of, sigatlas
 from tests.support.simulated import table
@@ -21,7 +21,7 @@ def catalogue_at(path):
 @pytest.fixture(scope="module")
 def breast21(shared):
     catalogue = catalogue_at(shared / "expected/breast21_catalogues.tsv")
-    assert (catalogue.counts == catalogue_at(EXAMPLES["breast21"].file).counts).all()
+    assert (catalogue.counts == catalogue_at(EXAMPLE_CATALOGUE).counts).all()
     return catalogue
 
 

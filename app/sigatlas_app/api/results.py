@@ -8,7 +8,8 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
 from sigatlas.analysis.detail import SampleReport
-from sigatlas.analysis.kinds import FIT
+from sigatlas.analysis.hrdetect_report import TumourReport, tumour_report
+from sigatlas.analysis.kinds import FIT, HRDETECT
 from sigatlas.analysis.methods.bootstrap import BootstrapReport
 from sigatlas.analysis.methods.signet import SignetReport
 from sigatlas_app.api.shapes import TSV, Page, attachment
@@ -44,12 +45,14 @@ def get_result_file(store: TheStore, analysis: Linked, name: str) -> StreamingRe
     return _download(store.files.open(analysis.results[name]), name, media_type)
 
 
-@router.get("/samples/{sample:path}", response_model=BootstrapReport | SignetReport)
-def get_sample(store: TheStore, analysis: Linked, sample: str) -> SampleReport:
-    """One sample's fit. A bootstrap's has its replicates, and all their correlations."""
+@router.get("/samples/{sample:path}", response_model=BootstrapReport | SignetReport | TumourReport)
+def get_sample(store: TheStore, analysis: Linked, sample: str) -> SampleReport | TumourReport:
+    """One sample's fit, or its HRDetect score. These have their replicates or draws."""
     _require_done(analysis)
-    if analysis.kind == FIT.name:
+    if analysis.kind in (FIT.name, HRDETECT.name):
         result = load_result(store, analysis)
+        if result.scores and sample in result.scores.rows:
+            return tumour_report(result.scores, sample)
         row = result.row(sample)
         if row is not None and (detail := result.detail(row)):
             return detail.report

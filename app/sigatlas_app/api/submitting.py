@@ -66,7 +66,7 @@ Submitter = Annotated[_Submitter, Depends()]
 
 @router.post("/analyses", status_code=202, openapi_extra=forms.schema(with_files=True))
 def create_analysis(submitter: Submitter, form: TheForm) -> Accepted:
-    """Upload files and start an analysis. `samples`, `signatures` and `assay` take a file."""
+    """Upload files and start an analysis. Options such as `samples` take a file."""
     return submitter.submit(form.fields, form.files)
 
 
@@ -108,8 +108,9 @@ def list_examples() -> Page[ExampleInfo]:
 
 @router.post("/examples/{example_id}", status_code=202)
 def run_example(example_id: str, submitter: Submitter) -> Accepted:
-    """Fit one of the bundled examples."""
+    """Run one of the bundled examples."""
     if example_id not in EXAMPLES:
-        raise HTTPException(404, f"the examples are {' and '.join(EXAMPLES)}")
+        raise HTTPException(404, f"the examples are {', '.join(EXAMPLES)}")
     example = EXAMPLES[example_id]
-    return submitter.submit(example.options | {"name": example.title}, [InputFile.at(example.file)])
+    fields = example.options | {"name": example.title, "kind": example.kind}
+    return submitter.submit(fields, example.inputs())

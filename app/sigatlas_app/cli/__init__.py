@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from sigatlas.analysis.kinds import CATALOGUE, FIT
+from sigatlas.analysis.kinds import CATALOGUE, FIT, HRDETECT
 from sigatlas.errors import SigAtlasError
 from sigatlas_app.cli import analyses, genomes, packs, servers, signet
 
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for _kind in (FIT, CATALOGUE):
+for _kind in (FIT, CATALOGUE, HRDETECT):
     app.command(_kind.name, help=_kind.summary)(analyses.command(_kind))
 for _command in (servers.serve, servers.migrate, servers.web, servers.worker):
     app.command()(_command)

@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
-from sigatlas.analysis.kinds import ABOUT_FILES, KINDS, Kind
+from sigatlas.analysis.kinds import ABOUT_FILES, HRDETECT, KINDS, Kind
 from sigatlas.errors import OptionError
 from sigatlas.files import InputFile
 from sigatlas.names import relative
@@ -25,11 +25,11 @@ def command(kind: Kind) -> Callable[..., None]:
     def run(out: Path, files: list[Path] | None = None, **values: Any) -> None:
         _run(kind, files or [], out, values)
 
-    return with_flags(run, kind.options, reads_files=kind.reads_files)
+    return with_flags(run, kind.options, kind=kind)
 
 
 def with_flags(
-    run: Callable[..., None], options: type[Options], *, reads_files: bool
+    run: Callable[..., None], options: type[Options], *, kind: Kind | None = None
 ) -> Callable[..., None]:
     """Give `run` the signature from which Typer makes `--out` and a flag for each option."""
 
@@ -40,7 +40,10 @@ def with_flags(
 
     about_files = typer.Argument(help=f"{ABOUT_FILES} A folder gives all its files.")
     about_out = typer.Option(help="The folder for the result files.", metavar="DIR")
-    parameters = [parameter("files", Annotated[list[Path], about_files])] if reads_files else []
+    parameters = []
+    if kind and kind.reads_files:
+        default = {} if kind.needs_files else {"default": None}
+        parameters.append(parameter("files", Annotated[list[Path], about_files], **default))
     parameters.append(parameter("out", Annotated[Path, about_out]))
     for name, field in options.model_fields.items():
         types = [field.annotation, *get_args(field.annotation)]
@@ -135,11 +138,14 @@ def _report(summary: dict[str, Any], out: Path) -> None:
             print(f"{label}: {line}", file=sys.stderr)
     samples = f"{summary['samples']:,} sample{'s' * (summary['samples'] != 1)}"
     line = f"{summary['mutations']:,} mutations in {samples}"
-    if not summary["options"].get("type", True):
+    if summary["kind"] == HRDETECT.name:
+        statuses = ", ".join(f"{n:,} {status}" for status, n in summary["statuses"].items())
+        line = f"{summary['calls']['call_score']:,} of {samples} scored over 0.7 ({statuses})"
+    elif not summary["options"].get("type", True):
         line = (
             f"{', '.join(f'{n:,} {name}' for name, n in summary['counted'].items())} in {samples}"
         )
-    if signatures := summary.get("signatures"):
+    elif signatures := summary.get("signatures"):
         verb = "drawn from" if summary.get("simulated") else "fitted with"
         line += f", {verb} {len(signatures['names'])} signatures of {signatures['set']}"
     print(f"{line}. The results are in {out}")

@@ -62,5 +62,5 @@ def _train(out: Path, **values: Any) -> None:
 
 app.command("generate", help=GENERATE.summary)(command(GENERATE))
 app.command("train", help="Train the networks on the pcawg pack, or on your own exposures.")(
-    with_flags(_train, TrainOptions, reads_files=False)
+    with_flags(_train, TrainOptions)
 )

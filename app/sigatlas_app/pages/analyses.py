@@ -3,14 +3,14 @@
 from fnmatch import fnmatch
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi import APIRouter, Query, Request
 from fastapi.responses import RedirectResponse, Response
 
 from sigatlas.analysis.kinds import CATALOGUE, FIT, GENERATE, KINDS
-from sigatlas.reference.examples import EXAMPLES
+from sigatlas.reference.examples import examples_of
 from sigatlas_app.api.shapes import AnalysisState
 from sigatlas_app.dependencies import Linked, TheStore, Workspace
-from sigatlas_app.pages import views
+from sigatlas_app.pages import hrdetect, views
 from sigatlas_app.pages.fields import fields
 from sigatlas_app.store import analyses
 from sigatlas_app.store.models import Status
@@ -30,7 +30,7 @@ def upload(request: Request, store: TheStore, workspace: Workspace, kind: str = 
         "upload.html",
         fields=fields(store, CATALOGUE if kind == CATALOGUE.name else FIT),
         counts_only=kind == CATALOGUE.name,
-        examples=EXAMPLES,
+        examples=examples_of(FIT.name),
         genomes=store.genomes().available(),
         recent=recent,
     )
@@ -71,26 +71,22 @@ def analysis_page(
         return render(request, "generated.html", **values, **view)
 
     result = load_result(store, analysis)
-    cohort, names = result.cohort, result.samples["sample"]
-    catalogue, receipts = cohort.catalogue, cohort.receipts
-    if sample_name and not any(each.name == sample_name for each in cohort.samples):
-        raise HTTPException(404, "this analysis has no sample of that name")
-    if not sample_name and len(names) > 1:
-        template = "cohort.html"
-        values |= views.cohort_view(result, page)
+    cohort, receipts = result.cohort, result.cohort.receipts
+    if result.scores:
+        template, view = hrdetect.result_view(result.scores, sample_name, page)
     else:
-        template = "sample.html"
-        values |= views.sample_view(result, sample_name or names[0])
-        if len(names) > 1:
-            receipts = [each for each in receipts if sample_name in each.samples]
+        template, view = views.result_view(result, sample_name, page)
+    if sample_name and result.summary["samples"] > 1:
+        receipts = [each for each in receipts if sample_name in each.samples]
     return render(
         request,
         template,
         summary=result.summary,
-        catalogue=catalogue,
+        catalogue=cohort.catalogue,
         catalogues=cohort.catalogues,
         fit=result.fit,
         receipts=sorted(receipts, key=lambda each: not each.error)[:_RECEIPTS],
         more_receipts=max(len(receipts) - _RECEIPTS, 0),
         **values,
+        **view,
     )

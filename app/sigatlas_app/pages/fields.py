@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sigatlas.analysis.kinds import CATALOGUE, GENERATE, Kind
+from sigatlas.analysis.kinds import CATALOGUE, GENERATE, HRDETECT, Kind
 from sigatlas.channels import CLASSES
 from sigatlas.reference.bundled import organs
 from sigatlas_app.store import Store
@@ -12,6 +12,10 @@ _UPLOADS = {
     "samples": (
         "Sample sheet",
         "A table of each file's sample, and each sample's organ and groups.",
+    ),
+    "features": (
+        "Table of features",
+        "A sample column, and any of del.mh.prop, SNV3, SV3, SV5, hrd and SNV8.",
     ),
     "signatures": ("Your own signatures", "A table with labelled channels, in place of the set."),
     "assay": ("Regions", "A BED file of what was sequenced, in place of the assay."),
@@ -45,6 +49,8 @@ def fields(store: Store, kind: Kind, values: dict[str, Any] | None = None) -> di
         "signatures": {"": "Default", **{each.id: each.title for each in store.signatures.sets()}},
     }
     menus["type"] |= {key: f"{each}: {each.description}" for key, each in CLASSES.items()}
+    if kind is HRDETECT:
+        menus["assay"]["exome"] = "Exome or panel (cannot be scored)"
     if kind is GENERATE:
         menus["organ"][""] = "A mix of all"
     found = {}

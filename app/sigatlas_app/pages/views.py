@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from fastapi import HTTPException
 
 from sigatlas.analysis.cohort import STATUS_WARNINGS
 from sigatlas.analysis.generate import load_truth
@@ -23,7 +24,17 @@ ROWS = 100
 _WORTH_LISTING = 0.02
 
 
-def sample_view(result: Result, name: str) -> dict[str, Any]:
+def result_view(result: Result, sample: str | None, page: int) -> tuple[str, dict[str, Any]]:
+    """The template, and its values."""
+    names = result.samples["sample"]
+    if sample and not any(each.name == sample for each in result.cohort.samples):
+        raise HTTPException(404, "this analysis has no sample of that name")
+    if not sample and len(names) > 1:
+        return "cohort.html", _cohort_view(result, page)
+    return "sample.html", _sample_view(result, sample or names[0])
+
+
+def _sample_view(result: Result, name: str) -> dict[str, Any]:
     cohort, row = result.cohort, result.row(name)
     status = None if row is None else cohort.catalogue[row : row + 1].statuses()[0]
     warnings = [STATUS_WARNINGS[status]] if status in STATUS_WARNINGS else []
@@ -36,7 +47,7 @@ def sample_view(result: Result, name: str) -> dict[str, Any]:
         "sample": name,
         "mutations": 0 if row is None else int(cohort.catalogue.totals[row]),
         "warnings": warnings,
-        "facts": {key: cells[name] for key, cells in cohort.facts.items() if cells.get(name)},
+        "facts": cohort.facts_of(name),
         "report": None,
     }
     detail = None if row is None else result.detail(row)
@@ -76,7 +87,7 @@ def _commonest(fit: Fit) -> list[tuple[Signature, int]]:
     return [(fit.signatures.members[j], present[j]) for j in order if present[j]]
 
 
-def cohort_view(result: Result, page: int) -> dict[str, Any]:
+def _cohort_view(result: Result, page: int) -> dict[str, Any]:
     rows = slice((page - 1) * ROWS, page * ROWS)
     table = result.samples[rows].to_dicts()
     pages = -(-len(result.samples) // ROWS)

@@ -10,7 +10,8 @@ import polars as pl
 from sigatlas.analysis.cohort import Cohort, read_cohort
 from sigatlas.analysis.detail import SampleDetail
 from sigatlas.analysis.fit import diagnostics_table, load_fit
-from sigatlas.analysis.kinds import FIT
+from sigatlas.analysis.hrdetect import Scores, load_scores
+from sigatlas.analysis.kinds import FIT, HRDETECT
 from sigatlas.analysis.methods import Method, method_of
 from sigatlas.fitting.fit import Fit
 from sigatlas_app.store import Store, analyses
@@ -23,6 +24,7 @@ class Result:
     options: Any
     cohort: Cohort
     fit: Fit | None
+    scores: Scores | None
 
     @property
     def method(self) -> Method:
@@ -52,7 +54,7 @@ class Result:
 
 
 def load_result(store: Store, analysis: Analysis) -> Result:
-    """The caller has found `analysis` to be a finished fit or catalogue."""
+    """The caller has found `analysis` to be a finished analysis of files."""
     return _load(store, analysis.id)
 
 
@@ -64,5 +66,6 @@ def _load(store: Store, analysis_id: str) -> Result:
     job = analyses.job(store, analysis)
     cohort = read_cohort(job)
     fit = load_fit(job, cohort) if analysis.kind == FIT.name else None
+    scores = load_scores(job, cohort) if analysis.kind == HRDETECT.name else None
     summary = json.loads(store.files.read(analysis.results["result.json"]))
-    return Result(summary, job.options, cohort, fit)
+    return Result(summary, job.options, cohort, fit, scores)

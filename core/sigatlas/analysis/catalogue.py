@@ -3,14 +3,14 @@
 import json
 from collections.abc import Iterator
 from importlib.metadata import version
-from itertools import accumulate, chain
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import polars as pl
 from isal import isal_zlib
 
-from sigatlas.analysis.cohort import Cohort, read_cohort
+from sigatlas.analysis.cohort import Cohort, read_cohort, stored_slices
 from sigatlas.analysis.reading import RECEIPTS, check, read
 from sigatlas.analysis.steps import Job, Output
 from sigatlas.catalogue import Catalogue
@@ -77,8 +77,9 @@ def results(files: dict[str, bytes], summary: dict[str, Any]) -> Output:
 def cohort_files(job: Job[CatalogueOptions], cohort: Cohort) -> dict[str, bytes]:
     files = {f"catalogue.{name}.tsv": each.to_tsv() for name, each in cohort.catalogues.items()}
     if any(receipt.classes == [SEGMENTS] for receipt in cohort.receipts):
-        segments = pl.concat(_named(job, cohort, "segments.parquet")).drop("file")
-        files["segments.tsv"] = plain_tsv(segments)
+        segments = (table.drop("file") for table in _named(job, cohort, "segments.parquet"))
+        rows = (plain_tsv(table, header=False) for table in segments)
+        files["segments.tsv"] = b"".join([b"sample\tchromosome\tstart\tend\tmajor\tminor\n", *rows])
     return files | {
         "samples.tsv": frame_tsv(_samples_table(cohort)),
         "receipt.tsv": frame_tsv(receipt_table(cohort.receipts)),
@@ -100,12 +101,10 @@ def _named(job: Job[CatalogueOptions], cohort: Cohort, name: str) -> Iterator[pl
     # Each file's samples follow a blank, which is its sample -1.
     samples = as_cells([name for receipt in cohort.receipts for name in ("", *receipt.samples)])
     starts = np.cumsum([1, *(len(receipt.samples) + 1 for receipt in cohort.receipts)])
-    parts, befores = job.load("read", name), accumulate([0, *cohort.chunks.values()])
-    for chunk, before in zip(cohort.chunks, befores, strict=False):
-        for table in pl.read_parquet(parts[chunk]).iter_slices(500_000):
-            file = table["file"].to_numpy() + before
-            sample = samples.gather(starts[file] + table["sample"].to_numpy()).replace("", None)
-            yield table.with_columns(file=files.gather(file), sample=sample)
+    for table in stored_slices(job, cohort, name):
+        file = table["file"].to_numpy()
+        sample = samples.gather(starts[file] + table["sample"].to_numpy()).replace("", None)
+        yield table.with_columns(file=files.gather(file), sample=sample)
 
 
 def _left_out(job: Job[CatalogueOptions], cohort: Cohort) -> bytes:

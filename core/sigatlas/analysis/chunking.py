@@ -56,7 +56,7 @@ def chunks(files: list[InputFile], sheet: Sheet | None) -> list[Chunk]:
         else:
             found[-1].places.extend(bundle)
         cost += more
-    return found
+    return found or [Chunk([])]
 
 
 def plan(files: list[InputFile], sheet: Sheet | None) -> Plan:

@@ -1,11 +1,14 @@
 """What the reading stage found, merged: samples, their catalogues, and what to warn of."""
 
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
+import polars as pl
 
 from sigatlas.analysis.reading import (
     RECEIPTS,
@@ -23,7 +26,7 @@ from sigatlas.channels import CLASSES, SBS96
 from sigatlas.errors import OptionError, SigAtlasError, listed
 from sigatlas.grouping import Grouping, Sample, group
 from sigatlas.names import split
-from sigatlas.options import CatalogueOptions
+from sigatlas.options import CatalogueOptions, HrdetectOptions
 from sigatlas.reading.receipt import FileReceipt, Outcome
 from sigatlas.reading.sheets import Sheet, organ_heading
 from sigatlas.reference.builds import Build, build_named
@@ -81,6 +84,9 @@ class Cohort:
         none = Catalogue(SBS96, [], np.zeros((0, len(SBS96.labels)), np.int64))
         return max(self.catalogues.values(), key=lambda each: each.totals.any(), default=none)
 
+    def facts_of(self, sample: str) -> dict[str, str]:
+        return {key: cells[sample] for key, cells in self.facts.items() if cells.get(sample)}
+
     def files_of(self, sample: Sample) -> list[str]:
         return [self.receipts[file].name for file, _ in sample.pieces]
 
@@ -91,8 +97,9 @@ def read_cohort(job: Job[CatalogueOptions]) -> Cohort:
     receipts = [receipt for chunk in chunks for receipt in parts[chunk]]
     check_files(len(receipts))
     check_samples(sum(len(receipt.samples) for receipt in receipts))
-    warnings = _file_warnings(receipts, job.options)
-    sheet, grouping = sheet_of(job), group(receipts)
+    warnings = _file_warnings(receipts, job.options) if receipts else []
+    hrdetect = job.options if isinstance(job.options, HrdetectOptions) else None
+    sheet, grouping = sheet_of(job), group(receipts, as_one=bool(hrdetect and hrdetect.one_tumour))
     for sample in grouping.samples:
         for file, at in sample.pieces:
             receipts[file].samples[at] = sample.name
@@ -124,12 +131,41 @@ def read_cohort(job: Job[CatalogueOptions]) -> Cohort:
         builds[0] if builds else None, own | given, sheet_organs, _organs(own)[0], warnings, [],
     )  # fmt: skip
     warnings += _grouping_warnings(cohort, grouping, job.options)
-    warnings += _sheet_warnings(cohort, sheet, unknown) if sheet else []
-    names, statuses = cohort.catalogue.samples, cohort.catalogue.statuses()
+    warnings += _sheet_warnings(cohort, sheet, unknown) if sheet and receipts else []
+    warnings += [] if hrdetect else _status_warnings(cohort.catalogue)  # It judges these itself.
+    if len(builds) > 1:
+        warnings.append(f"The files are on different builds: {listed([b.name for b in builds])}.")
+    return cohort
+
+
+def stored_rows(job: Job[CatalogueOptions], cohort: Cohort, name: str) -> pl.DataFrame | None:
+    """A table of the stage's, if it has rows, with `sample` as a place among the cohort's."""
+    starts = np.cumsum([0, *(len(receipt.samples) for receipt in cohort.receipts)])
+    owner = np.zeros(starts[-1], np.int32)
+    for place, sample in enumerate(cohort.samples):
+        owner[[starts[file] + at for file, at in sample.pieces]] = place
+    tables = [
+        table.with_columns(sample=owner[starts[table["file"]] + table["sample"].to_numpy()])
+        for table in stored_slices(job, cohort, name)
+    ]
+    return pl.concat(tables).drop("file") if tables else None
+
+
+def stored_slices(job: Job[CatalogueOptions], cohort: Cohort, name: str) -> Iterator[pl.DataFrame]:
+    """The same in slices, with `file` as a place among the receipts, and `sample` in that file."""
+    parts, befores = job.load("read", name), accumulate([0, *cohort.chunks.values()])
+    for chunk, before in zip(cohort.chunks, befores, strict=False):
+        for table in pl.read_parquet(parts[chunk]).iter_slices(500_000):
+            yield table.with_columns(pl.col("file") + before)
+
+
+def _status_warnings(catalogue: Catalogue) -> list[str]:
+    warnings = []
+    names, statuses = catalogue.samples, catalogue.statuses()
     for status, words in STATUS_WARNINGS.items():
         if flagged := [name for name, each in zip(names, statuses, strict=True) if each == status]:
             warnings.append(f"{words}: {listed(flagged)}.")
-    totals = zip(names, cohort.catalogue.totals.tolist(), statuses, strict=True)
+    totals = zip(names, catalogue.totals.tolist(), statuses, strict=True)
     if large := [
         name for name, total, status in totals if total > _GERMLINE_SIZE and status == "ok"
     ]:
@@ -137,9 +173,7 @@ def read_cohort(job: Job[CatalogueOptions]) -> Cohort:
             f"Over {_GERMLINE_SIZE:,} mutations, which is rare in a tumour and usual if germline "
             f"variants are among them: {listed(large)}."
         )
-    if len(builds) > 1:
-        warnings.append(f"The files are on different builds: {listed([b.name for b in builds])}.")
-    return cohort
+    return warnings
 
 
 def _catalogue(
@@ -239,8 +273,11 @@ def _sheet_warnings(cohort: Cohort, sheet: Sheet, unknown_organs: list[str]) -> 
 
 
 def _organs(facts: dict[str, dict[str, str]]) -> tuple[dict[str, str], list[str]]:
+    return known_organs(facts.get(organ_heading(list(facts)) or "", {}))
+
+
+def known_organs(cells: dict[str, str]) -> tuple[dict[str, str], list[str]]:
     """Each sample's organ, and the words that name none."""
-    cells = facts.get(organ_heading(list(facts)) or "", {})
     known = {}
     for word in set(cells.values()):
         with suppress(OptionError):

@@ -11,6 +11,7 @@ from sigatlas.options import (
     FitOptions,
     GenerateOptions,
     GenomeOptions,
+    HrdetectOptions,
     Options,
     PackOptions,
 )
@@ -40,6 +41,7 @@ class Kind:
     file_options: tuple[str, ...] = ()
     """Options that take a file in place of a name."""
     reads_files: bool = True
+    needs_files: bool = True
     operator_page: str | None = None
     """For a job that only a server's operator may start, the page that shows what it did."""
 
@@ -105,6 +107,25 @@ FIT = Kind(
     },
     file_options=("samples", "signatures", "assay", "model"),
 )
+HRDETECT = Kind(
+    "hrdetect",
+    "Score whole genomes for failed homologous recombination. For research, not for diagnosis.",
+    HrdetectOptions,
+    (
+        _READ,
+        Stage("gather", "Deriving features", 0.5),
+        Stage("score", "Scoring tumours", 1),
+        Stage("report", "Writing results", 0.5),
+    ),
+    {
+        "hrdetect.tsv": "Features, scores, intervals and calls",
+        "contributions.tsv": "Each feature's part of the log odds",
+        "calls_by_organ.tsv": "How many tumours each of four rules calls",
+        **_CATALOGUE_FILES,
+    },
+    file_options=("features", "samples"),
+    needs_files=False,
+)
 GENERATE = Kind(
     "generate",
     "Simulate tumours with known exposures, by SigNet's Generator.",
@@ -137,7 +158,7 @@ PACK = Kind(
     {"result.json": "The pack's licence and files"},
     operator_page="/packs",
 )
-KINDS = {kind.name: kind for kind in (FIT, CATALOGUE, GENERATE, GENOME, PACK)}
+KINDS = {kind.name: kind for kind in (FIT, CATALOGUE, HRDETECT, GENERATE, GENOME, PACK)}
 
 
 def find_kind(name: str) -> Kind:

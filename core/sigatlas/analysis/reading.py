@@ -15,7 +15,7 @@ from sigatlas.cataloguing import Reading, count, read_file
 from sigatlas.channels import CLASSES
 from sigatlas.errors import GenomeError, InputError, OptionError, SigAtlasError, listed
 from sigatlas.files import InputFile, Progress
-from sigatlas.options import CatalogueOptions
+from sigatlas.options import CatalogueOptions, HrdetectOptions
 from sigatlas.reading.archives import WHOLE, Part, members
 from sigatlas.reading.bed import read_bed
 from sigatlas.reading.receipt import FileReceipt
@@ -123,7 +123,7 @@ class _Batch:
         try:
             reading = read_file(file, self.job.options, self.job.genomes, progress=progress)
             if self._assign(reading.receipt) < 2:
-                count([reading], self.regions)
+                self._count([reading])
         except InputError as error:
             reading = _refusal(file.name, error)
         except GenomeError as error:
@@ -136,6 +136,9 @@ class _Batch:
             )
         reading.receipt.sha256 = file.digest()
         return reading
+
+    def _count(self, readings: list[Reading]) -> None:
+        count(readings, self.regions, tally=isinstance(self.job.options, HrdetectOptions))
 
     def _assign(self, receipt: FileReceipt) -> int:
         """Name the file's sample as the sheet does, and say how many files that sample has."""
@@ -160,7 +163,7 @@ class _Batch:
                 raise OptionError(
                     f"the files of {sample} are on different builds: {listed(builds)}"
                 )
-            count(readings, self.regions)
+            self._count(readings)
         return self.readings
 
 
@@ -180,7 +183,18 @@ def _stored(readings: list[Reading], options: CatalogueOptions) -> dict[str, byt
             if each.segments is not None
         ]
         parts["segments.parquet"] = to_parquet(pl.concat(frames) if frames else pl.DataFrame())
+    if isinstance(options, HrdetectOptions):
+        parts["hrdetect.parquet"] = to_parquet(_tallies(readings))
     return parts | {"left_out.parquet": to_parquet(_left_out(readings))}
+
+
+def _tallies(readings: list[Reading]) -> pl.DataFrame:
+    found = {file: each.tally for file, each in enumerate(readings) if each.tally is not None}
+    if not found:
+        return pl.DataFrame()
+    places = [(file, sample) for file, tally in found.items() for sample in range(len(tally))]
+    table = pl.DataFrame(places, ["file", "sample"], orient="row")
+    return table.with_columns(counts=np.concatenate(list(found.values())))
 
 
 def _left_out(readings: list[Reading]) -> pl.DataFrame:

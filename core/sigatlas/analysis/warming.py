@@ -1,7 +1,5 @@
 """Compile or load the kernels ahead of the first job, by running the bundled example."""
 
-from pathlib import Path
-
 from filelock import FileLock
 
 from sigatlas.analysis import local
@@ -9,14 +7,14 @@ from sigatlas.analysis.kinds import CATALOGUE, FIT
 from sigatlas.analysis.steps import Job
 from sigatlas.files import InputFile
 from sigatlas.reference.bundled import Bundled
-from sigatlas.reference.examples import EXAMPLES
+from sigatlas.reference.examples import EXAMPLE_VCF, EXAMPLES
 from sigatlas.reference.genomes import Genomes
 
 
 def warm(genomes: Genomes) -> None:
     """`genomes` must hold the example's."""
     example = EXAMPLES["vcf"]
-    inputs = [InputFile.at(example.file)]
+    inputs = example.inputs()
     genomes.store.cache.mkdir(parents=True, exist_ok=True)
     # One process compiles. The others wait, and then load its work from Numba's cache.
     with FileLock(genomes.store.cache / "compile.lock"):
@@ -24,12 +22,12 @@ def warm(genomes: Genomes) -> None:
             options = FIT.options.parse(example.options | {"method": method})
             local.run(FIT, Job(options, inputs, genomes, Bundled()))
         options = CATALOGUE.options.parse({"genome": example.options["genome"]})
-        local.run(CATALOGUE, Job(options, _other_classes(example.file), genomes, Bundled()))
+        local.run(CATALOGUE, Job(options, _other_classes(), genomes, Bundled()))
 
 
-def _other_classes(vcf: Path) -> list[InputFile]:
+def _other_classes() -> list[InputFile]:
     """An insertion with a genotype at the example's last site, and breakpoints to cluster."""
-    chrom, pos, _, ref = vcf.read_text().splitlines()[-1].split("\t")[:4]
+    chrom, pos, _, ref = EXAMPLE_VCF.read_text().splitlines()[-1].split("\t")[:4]
     indel = "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT TUMOR\n"
     indel += f"{chrom} {pos} . {ref} {ref}A . . . GT 0/1\n"
     bedpe = "chrom1 start1 chrom2 start2 svclass\n" + "".join(

@@ -71,6 +71,26 @@ def fit_replicates(
     return solution._replace(exposures=exposures)
 
 
+def _threshold(totals: Ints, options: FitOptions) -> Floats:
+    # The margin keeps an exposure that equals the threshold from passing on a rounding error.
+    return np.asarray(totals * (options.threshold / 100 + 1e-12))
+
+
+def sparse_replicates(replicates: Floats, total: int, options: FitOptions) -> Floats:
+    """A sample's exposures in row 0, and below it its replicates' under the same threshold test.
+
+    The test keeps a median that clears the threshold by its distance from the replicates' low
+    tail. Each replicate must clear it by as much, as it would have to with replicates of its own.
+    So a signature that only just passes or fails is kept in about half of them.
+    """
+    ordered = np.sort(replicates, axis=0)
+    allowed = np.count_nonzero(np.arange(1, len(ordered)) / len(ordered) <= options.p_value)
+    median = np.median(ordered, axis=0)
+    exposures = np.vstack([median, replicates])
+    low_tails = ordered[allowed] + (exposures - median)
+    return np.where(low_tails > _threshold(np.array(total), options), exposures, 0.0)
+
+
 def fit_bootstrap(
     catalogue: Catalogue,
     signatures: SignatureSet,
@@ -92,8 +112,7 @@ def fit_bootstrap(
     quantiles = np.zeros((len(_QUANTILES), n, k))
     ranks = _QUANTILES * (options.bootstraps - 1)
     below, between = ranks.astype(int), (ranks % 1)[:, None]
-    # The margin keeps an exposure that equals the threshold from passing on a rounding error.
-    thresholds = catalogue.totals * (options.threshold / 100 + 1e-12)
+    thresholds = _threshold(catalogue.totals, options)
     first, second = np.triu_indices(k, 1)
     pairs, values = [np.zeros(0, np.intp)], [np.zeros(0)]
     for row, counts in enumerate(catalogue.counts):

@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
 
+from sigatlas import limits
 from sigatlas.errors import InputError, listed
 from sigatlas.files import InputFile
 from sigatlas.names import distinct, loose, relative, stem, tidy
@@ -64,48 +65,74 @@ def _parts(path: str) -> list[str]:
     return _GZ.sub("", path).casefold().split("/")
 
 
-def _table(file: InputFile) -> tuple[list[str], int, list[Row]]:
-    """The header, the place of its sample column, and the rows below it."""
+@dataclass(frozen=True)
+class SampleTable:
+    """Rows of text that each name a sample."""
+
+    header: list[str]
+    place: int
+    """Of the samples' column."""
+    body: list[Row]
+
+    @cached_property
+    def lines(self) -> list[int]:
+        return [line for line, _ in self.body]
+
+    @cached_property
+    def samples(self) -> list[str]:
+        return [unescaped(tidy(name)) for name in self.column(self.place)]
+
+    def column(self, at: int) -> list[str]:
+        return [cells[at].strip() if at < len(cells) else "" for _, cells in self.body]
+
+
+def _find_table(file: InputFile, wanted: dict[str, str]) -> SampleTable | None:
     text = decode(file, line_blocks(file))
-    for least in (2, 1):
-        for separator in SEPARATORS:
-            for index, (_, cells) in enumerate(islice(rows(file, text, separator), _SEARCH_ROWS)):
-                keys = [loose(cell) for cell in cells[:_MOST_COLUMNS]]
-                # A title such as "Sample sheet" is no header.
-                is_wide = sum(map(bool, keys)) >= least and (
-                    separator != " " or "sheet" not in keys
-                )
-                if is_wide and (found := find_roles({"sample": SAMPLE}, keys)):
-                    body = list(islice(rows(file, text, separator), index + 1, None))
-                    if body and all(len(row) == len(cells) + 1 and row[-1] for _, row in body):
-                        return ["", *cells], found["sample"] + 1, body  # with R's row names
-                    return cells, found["sample"], body
-    raise InputError(file.name, "a sample sheet needs a column headed 'sample'")
+    for least, separator in product((2, 1), SEPARATORS):
+        for index, (_, cells) in enumerate(islice(rows(file, text, separator), _SEARCH_ROWS)):
+            keys = [loose(cell) for cell in cells[:_MOST_COLUMNS]]
+            # A title such as "Sample sheet" is no header.
+            is_wide = sum(map(bool, keys)) >= least and (separator != " " or "sheet" not in keys)
+            if not is_wide or not find_roles(wanted or {"sample": SAMPLE}, keys):
+                continue
+            body = list(islice(rows(file, text, separator), index + 1, index + 2 + limits.SAMPLES))
+            if body and all(len(row) == len(cells) + 1 and row[-1] for _, row in body):
+                cells, keys = ["", *cells], ["", *keys]  # with R's row names
+            place = find_roles({"sample": SAMPLE}, keys).get("sample", None if keys[0] else 0)
+            if place is not None:
+                return SampleTable(cells, place, body)
+    return None
+
+
+def read_sample_table(file: InputFile, lack: str, wanted: dict[str, str]) -> SampleTable:
+    """Where the header must have one of the `wanted` roles, row names may stand for samples."""
+    if not (table := _find_table(file, wanted)):
+        raise InputError(file.name, lack)
+    if len(table.header) > _MOST_COLUMNS:
+        raise InputError(file.name, f"it has over {_MOST_COLUMNS} columns, the limit")
+    if len(table.body) > limits.SAMPLES:
+        raise InputError(file.name, f"it has over {limits.SAMPLES:,} rows, the limit")
+    for (line, cells), sample in zip(table.body, table.samples, strict=True):
+        if any(map(str.strip, cells[len(table.header) :])):
+            raise InputError(file.name, "this row has more cells than the header", line=line)
+        if not sample:
+            raise InputError(file.name, "this row has no sample", line=line)
+    return table
 
 
 def read_sheet(file: InputFile) -> Sheet:
     """A sample may have several rows, or several columns of files."""
-    header, place, body = _table(file)
-    if len(header) > _MOST_COLUMNS:
-        raise InputError(file.name, f"it has over {_MOST_COLUMNS} columns, the limit")
-    for line, cells in body:
-        if any(map(str.strip, cells[len(header) :])):
-            raise InputError(file.name, "this row has more cells than the header", line=line)
-    lines = [line for line, _ in body]
-
-    def column(at: int) -> list[str]:
-        return [cells[at].strip() if at < len(cells) else "" for _, cells in body]
-
-    samples = [unescaped(tidy(name)) for name in column(place)]
-    if "" in samples:
-        raise InputError(file.name, "this row has no sample", line=lines[samples.index("")])
+    table = read_sample_table(file, "a sample sheet needs a column headed 'sample'", {})
+    header, samples = table.header, table.samples
     files: dict[str, str] = {}
     facts: dict[str, dict[str, str]] = {}
     for at, heading in enumerate(distinct(tidy(each) for each in header)):
-        if at == place or not header[at].strip():
+        if at == table.place or not header[at].strip():
             continue
         filled = [
-            row for row in zip(lines, samples, column(at), strict=True) if row[2] not in _NONE
+            row
+            for row in zip(table.lines, samples, table.column(at), strict=True)
+            if row[2] not in _NONE
         ]
         has_extensions = filled and all(not row[2].endswith(stem(row[2])) for row in filled)
         is_files = bool(has_extensions or _FILE.fullmatch(loose(heading).replace("profile", "")))

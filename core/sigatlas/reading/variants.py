@@ -30,7 +30,7 @@ _DEFAULTS: dict[str, Any] = {
     **dict.fromkeys(("vaf", "depth"), np.float32("nan")),
     "kind": np.uint8(Kind.rearrangement),
     "start": np.int64(0),
-    "sides": np.uint8(0),
+    **dict.fromkeys(("sides", "deletion_class"), np.uint8(0)),
     "stated": np.full(2, _UNKNOWN),
     "context": np.full(3, _UNKNOWN),
 }
@@ -60,6 +60,8 @@ class Variants(Records):
     """(variants, 3): the bases around `position`, from the file and later from the genome."""
     repeat: Ints
     """Once an indel is left-aligned, for how many bases the genome after it repeats it."""
+    deletion_class: Bytes
+    """For HRDetect, an index into `DELETION_CLASSES`."""
     vaf: NDArray[np.float32]
     depth: NDArray[np.float32]
     """These two are NaN where the caller gives none."""

@@ -59,6 +59,11 @@ _GRCH38 = _human(
     83257441, 80373285, 58617616, 64444167, 46709983, 50818468, 156040895, 57227415,
 )  # fmt: skip
 
+EXOME_BASES = dict(zip(_HUMAN_CHROMOSOMES, (
+    57, 38, 32, 20, 24, 28, 25, 18, 22, 22, 32, 29, 9, 18, 19, 23, 33, 8, 35, 14, 6, 12,
+), strict=False))  # fmt: skip
+"""On each autosome, in 100 kb, from SigProfilerMatrixGenerator's counts for GRCh37."""
+
 BUILDS = (
     Build("GRCh37", "hg19", "human", _GRCH37, "b37|hs37d5|NCBI37|v37|assembly19", "GRCh37"),
     Build("GRCh38", "hg38", "human", _GRCH38, "b38|hs38(?:DH|d1)?|assembly38", "GRCh38"),

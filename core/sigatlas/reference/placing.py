@@ -8,7 +8,7 @@ from sigatlas.channels import ID83, SBS96, UNKNOWN_BASE
 from sigatlas.errors import InputError
 from sigatlas.files import Progress
 from sigatlas.kernels import Bools, Bytes, Ints
-from sigatlas.options import CatalogueOptions
+from sigatlas.options import CatalogueOptions, HrdetectOptions
 from sigatlas.reading.alleles import Kind
 from sigatlas.reading.receipt import Outcome
 from sigatlas.reading.variants import Variants
@@ -93,9 +93,10 @@ def _try(variants: Variants, genome: Genome) -> _Trial:
     )  # fmt: skip
 
 
-def _needs_genome(variants: Variants, only: str | None) -> bool:
+def _needs_genome(variants: Variants, options: CatalogueOptions) -> bool:
     """Doublets have no context, and a file may give its substitutions' own."""
     lone = variants.of_kind(Kind.substitution) & (variants.ref_size == 1)
+    only = options.type
     has_own = False
     if (given := lone & (variants.context[:, 1] != UNKNOWN_BASE)).any():
         agreeing = np.count_nonzero(given & ~_compare(variants, variants.context)[1])
@@ -105,6 +106,7 @@ def _needs_genome(variants: Variants, only: str | None) -> bool:
     if only in (None, SBS96.id) and lone.any() and not has_own:
         return True
     is_wanted = only == ID83.id or (only is None and not has_own)
+    is_wanted |= isinstance(options, HrdetectOptions)
     return is_wanted and bool(variants.of_kind(Kind.indel).any())
 
 
@@ -121,7 +123,7 @@ def place(
     if any(mitochondrial):
         variants.leave_out(np.array(mitochondrial)[variants.contig], Outcome.mitochondrial)
     search = _Search(variants, genomes, progress)
-    requested, is_needed = options.genome, _needs_genome(variants, options.type)
+    requested, is_needed = options.genome, _needs_genome(variants, options)
     found: tuple[_Trial, str] | None = None
     if _small(variants).any():
         if requested and (is_needed or genomes.find(requested)):

@@ -1,0 +1,1 @@
+"""HRDetect: the probability that a tumour's homologous recombination has failed."""

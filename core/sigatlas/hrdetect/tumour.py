@@ -1,0 +1,100 @@
+"""What is known of a tumour, and whether HRDetect was made for it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from sigatlas.catalogue import Catalogue
+from sigatlas.channels import SBS96
+from sigatlas.classifying.deletions import REPEAT
+from sigatlas.hrdetect.model import NAMES, SHARE
+from sigatlas.reference.builds import EXOME_BASES, build_named
+
+FEWEST_DELETIONS = 20
+FEWEST_SUBSTITUTIONS = 500
+"""Under 1% of 18,640 whole genomes have fewer, and 89% of TCGA's exomes do."""
+
+_MSI_DELETIONS = 5_000
+_ENOUGH_TO_PLACE = 100
+_FEWEST_AUTOSOMES = 16
+_WHOLE_GENOMES = "HRDetect was made for whole genomes"
+
+
+@dataclass
+class Tumour:
+    """None stands for evidence that was not given."""
+
+    name: str
+    organ: str | None = None
+    substitutions: list[int] | None = None
+    rearrangements: list[int] | None = None
+    """These two are catalogues."""
+    deletions: list[int] | None = None
+    """At microhomology, at repeats, and at neither."""
+    has_given_deletions: bool = False
+    loh: int | None = None
+    has_all_segments: bool = True
+    """Otherwise they cover so little of the genome that `loh` is only the least it can be."""
+    segment_fault: str | None = None
+    given: dict[str, float] = field(default_factory=dict)
+    """Features that take the place of derived ones."""
+    by_autosome: list[int] | None = None
+    """Its small variants on each chromosome, where they were called on a whole human genome."""
+    faults: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What reading its files found. A fault refuses it."""
+
+    def needs(self, *features: str) -> bool:
+        return any(name not in self.given for name in features)
+
+    @property
+    def given_names(self) -> list[str]:
+        counts = NAMES[SHARE] if self.has_given_deletions else None
+        return [name for name in NAMES if name in self.given or name == counts]
+
+    @property
+    def has_unstable_repeats(self) -> bool:
+        return bool(self.deletions and self.deletions[REPEAT] >= _MSI_DELETIONS)
+
+
+def refusals(tumour: Tumour) -> list[str]:
+    """Each reason why a score would mislead."""
+    found = tumour.faults + _placement(tumour.by_autosome)
+    if tumour.substitutions and tumour.needs("SNV3"):
+        catalogue = Catalogue(SBS96, [tumour.name], np.array([tumour.substitutions]))
+        if (total := catalogue.totals[0]) < FEWEST_SUBSTITUTIONS:
+            found.append(
+                f"It has {total:,} substitutions, as an exome or a panel would. "
+                f"{_WHOLE_GENOMES}, with {FEWEST_SUBSTITUTIONS} or more."
+            )
+        elif catalogue.statuses() == ["possibly_germline"]:
+            found.append("Its substitutions look like germline variants. Give somatic calls.")
+    if tumour.deletions and tumour.needs("del.mh.prop"):  # noqa: SIM102
+        if (total := sum(tumour.deletions)) < FEWEST_DELETIONS:
+            found.append(
+                f"It has {total} deletions, and their share at microhomology needs "
+                f"{FEWEST_DELETIONS}. Check that the indels are a whole genome's."
+            )
+    if tumour.rearrangements and not any(tumour.rearrangements) and tumour.needs("SV3", "SV5"):
+        found.append(
+            "Its file of rearrangements has none that is usable: see the receipt. If the tumour "
+            "truly has none, give SV3 and SV5 as 0 in a table of features."
+        )
+    if tumour.segment_fault and tumour.needs("hrd"):
+        found.append(tumour.segment_fault)
+    return found
+
+
+def _placement(by_autosome: list[int] | None) -> list[str]:
+    """Genes are denser on some chromosomes, so an exome shows in where its variants lie."""
+    counts, human = np.array(by_autosome or [0]), build_named("GRCh37")
+    if counts.sum() < _ENOUGH_TO_PLACE or not human:
+        return []
+    if (used := np.count_nonzero(counts)) < _FEWEST_AUTOSOMES:
+        return [f"Its variants lie on only {used} of the 22 autosomes. {_WHOLE_GENOMES}."]
+    exome = np.array(list(EXOME_BASES.values()))
+    genome = np.array([human.lengths[name] for name in EXOME_BASES])
+    log_ratio = counts @ np.log((exome / exome.sum()) / (genome / genome.sum()))
+    if log_ratio > np.log(1_000):
+        return [f"Its variants follow the genes, as an exome's or a panel's do. {_WHOLE_GENOMES}."]
+    return []
