@@ -6,8 +6,13 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from sigatlas.hrdetect.scoring import assess
+from sigatlas.hrdetect.signatures import choose_panels
+from sigatlas.hrdetect.simulating import Simulator
+from sigatlas.reference.bundled import Bundled
 from sigatlas.reference.examples import EXAMPLE_VCF
-from tests.support import simulated
+from sigatlas_app.settings import Settings
+from tests.support import simulated, tumours
 
 expect.set_options(timeout=90_000)
 
@@ -171,3 +176,40 @@ def test_simulate_tumours_and_refit_them_with_signet(page):
     expect(page.locator("#answer")).to_contain_text(re.compile(r"Of 80 .* from\s+SBS", re.S))
     expect(page.locator("#familiarity")).to_contain_text("is like the tumours")
     assert drawn(page) == ["exposures", "catalogue", "model", "residual", "presence"]
+
+
+def test_a_simulated_tumour_goes_from_four_raw_files_to_its_hrdetect_score(page, server):
+    settings = Settings(**server.settings)
+    settings.genomes().add("simulated", tumours.genome())
+    files, tumour = tumours.raw_files(Simulator(3).tumour("T", "Ovary", 1))
+    page.goto("/")
+    page.get_by_role("link", name="Score with HRDetect").click()
+    steps = ["1. Substitutions", "2. Indels", "3. Rearrangements", "4. Copy number"]
+    for step, (name, text) in zip(steps, files.items(), strict=True):
+        upload = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+        page.get_by_label(step).set_input_files(upload)
+    page.get_by_label("Organ").select_option("Ovary")
+    page.get_by_label("Genome", exact=True).select_option("simulated")
+    page.get_by_role("button", name="Score this tumour").click()
+
+    expect(page.locator("#answer")).to_contain_text("Both of the paper's rules call it deficient")
+    assert drawn(page) == [
+        "distribution", "contributions", "catalogue-sbs96", "catalogue-sv32", "deletions", "segments",
+    ]  # fmt: skip
+    panels = choose_panels(Bundled(), settings.packs(), {"Ovary"})["Ovary"]
+    share, *counts = assess(tumour, panels).features
+    values = page.locator("#features td:nth-child(2)").all_inner_texts()
+    assert values[0] == f"{share:.1%}"
+    assert [float(each.replace(",", "")) for each in values[1:]] == pytest.approx(counts, abs=0.5)
+
+
+def test_the_hrdetect_example_on_a_phone(page):
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.goto("/hrdetect")
+    page.get_by_role("button", name="Try this example").click()
+    expect(page.locator("#answer")).to_contain_text("Of 24 tumours")
+    assert drawn(page) == ["scores", "rules", "features"]
+    page.get_by_role("link", name="Simulated_Breast_4").click()
+    expect(page.locator("h1")).to_have_text("Simulated_Breast_4")
+    assert len(drawn(page)) == 6
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375

@@ -20,8 +20,8 @@ DRAWS = 1_000
 
 Status = Literal["ok", "msi", "incomplete", "refused"]
 
-_MSI_SUBSTITUTIONS = 20_000
-_MSI_SHARE = 0.3
+_MSI_SUBSTITUTIONS = 10_000
+_MSI_SHARE = 0.5
 _MSI = (
     "It shows microsatellite instability. Deletions at repeats then dilute the share at "
     "microhomology, so a low score does not rule out deficiency."

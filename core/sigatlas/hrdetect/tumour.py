@@ -1,20 +1,28 @@
 """What is known of a tumour, and whether HRDetect was made for it."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cache
 
 import numpy as np
 
 from sigatlas.catalogue import Catalogue
 from sigatlas.channels import SBS96
 from sigatlas.classifying.deletions import REPEAT
+from sigatlas.fitting.kl import solve
 from sigatlas.hrdetect.model import NAMES, SHARE
+from sigatlas.kernels import Floats, Ints
 from sigatlas.reference.builds import EXOME_BASES, build_named
+from sigatlas.reference.bundled import Bundled, abundances
+from sigatlas.signatures import load_set
 
 FEWEST_DELETIONS = 20
 FEWEST_SUBSTITUTIONS = 500
 """Under 1% of 18,640 whole genomes have fewer, and 89% of TCGA's exomes do."""
 
 _MSI_DELETIONS = 5_000
+_ALL_PROCESSES = "cosmic-3.4"
+_EXOME_NATS = 5
+_EXOME_NATS_EACH = 0.005
 _ENOUGH_TO_PLACE = 100
 _FEWEST_AUTOSOMES = 16
 _WHOLE_GENOMES = "HRDetect was made for whole genomes"
@@ -26,6 +34,7 @@ class Tumour:
 
     name: str
     organ: str | None = None
+    _: KW_ONLY
     substitutions: list[int] | None = None
     rearrangements: list[int] | None = None
     """These two are catalogues."""
@@ -69,6 +78,8 @@ def refusals(tumour: Tumour) -> list[str]:
             )
         elif catalogue.statuses() == ["possibly_germline"]:
             found.append("Its substitutions look like germline variants. Give somatic calls.")
+        elif has_exome_spectrum(catalogue.counts[0]):
+            found.append(f"Its substitutions have an exome's mix of contexts. {_WHOLE_GENOMES}.")
     if tumour.deletions and tumour.needs("del.mh.prop"):  # noqa: SIM102
         if (total := sum(tumour.deletions)) < FEWEST_DELETIONS:
             found.append(
@@ -83,6 +94,22 @@ def refusals(tumour: Tumour) -> list[str]:
     if tumour.segment_fault and tumour.needs("hrd"):
         found.append(tumour.segment_fault)
     return found
+
+
+@cache
+def _by_assay() -> list[Floats]:
+    genome = load_set(Bundled(), _ALL_PROCESSES)
+    exome = genome.rescaled(abundances("GRCh37", "exome") / abundances("GRCh37", "genome"))
+    return [genome.profiles, exome.profiles]
+
+
+def has_exome_spectrum(counts: Ints) -> bool:
+    """Whether the known signatures explain it clearly better at the exome's trinucleotides."""
+    genome, exome = (
+        counts @ np.log(solve(each, counts[None], tolerance=0.01).exposures[0] @ each + 1e-9)
+        for each in _by_assay()
+    )
+    return bool(exome - genome > max(_EXOME_NATS, _EXOME_NATS_EACH * counts.sum()))
 
 
 def _placement(by_autosome: list[int] | None) -> list[str]:
