@@ -8,13 +8,14 @@ from pathlib import Path
 # Before NumPy and Polars start their threads.
 os.environ |= dict.fromkeys(("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
 
-from benchmarks import fitting, interfaces, peer, reading, signet
+from benchmarks import fitting, hrdetect, interfaces, peer, reading, signet
 from benchmarks.simulated import Bench
 
 PARTS = {
     "fitting": [fitting.rows],
     "reading": [reading.rows],
     "interfaces": [interfaces.rows],
+    "hrdetect": [hrdetect.rows],
     "signet": [signet.accuracy, signet.intervals, signet.detector, signet.real, signet.others],
     "signet-speed": [signet.speed],
 }

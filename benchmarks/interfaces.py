@@ -23,14 +23,14 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 
 
-def through_cli(bench, paths, options):
+def through_cli(bench, paths, options, kind="fit"):
     flags = [f"--{name}={value}" for name, value in options.items()]
     command = [
         sys.executable,
         "-c",
         _MEASURE,
         *SIGATLAS,
-        "fit",
+        kind,
         *paths,
         *flags,
         "--out",
@@ -48,7 +48,8 @@ def through_server(client, paths, options):
         files = [("files", opened[path]) for path in paths]  # Each part is read from the start.
         start = time.perf_counter()
         state = result_of(client, client.post("/api/v1/analyses", files=files, data=options))
-    client.get(f"/api/v1/analyses/{state['id']}/files/exposures.tsv").raise_for_status()
+    name = "hrdetect.tsv" if state["kind"] == "hrdetect" else "exposures.tsv"
+    client.get(f"/api/v1/analyses/{state['id']}/files/{name}").raise_for_status()
     done = time.perf_counter()
     client.get(f"/analyses/{state['id']}").raise_for_status()
     page = time.perf_counter() - done

@@ -2,24 +2,33 @@ import re
 
 import pytest
 
-from sigatlas.analysis.kinds import FIT, GENERATE
+from sigatlas.analysis.kinds import CATALOGUE, FIT, GENERATE, HRDETECT
 from sigatlas.options import GenerateOptions, TrainOptions
 from sigatlas.reading.receipt import Outcome
 from sigatlas.reference.packs import known_packs
 from sigatlas_app.settings import Settings
 
 
+def flags(options):
+    return [f"--{name.replace('_', '-')}" for name in options]
+
+
 @pytest.mark.parametrize(
     ("page", "names"),
     [
         ("deployment", [f"SIGATLAS_{name.upper()}" for name in Settings.model_fields]),
-        ("cli", [f"--{name.replace('_', '-')}" for name in FIT.options.model_fields]),
+        ("cli", flags(FIT.options.model_fields)),
         ("fitting", [name.replace("*", "<type>") for name in FIT.results]),
         (
             "signet",
-            [f"--{name}" for name in GenerateOptions.model_fields | TrainOptions.model_fields],
+            flags(GenerateOptions.model_fields | TrainOptions.model_fields),
         ),
         ("signet", [name.replace("*", "<type>") for name in GENERATE.results]),
+        ("hrdetect", HRDETECT.results.keys() - CATALOGUE.results.keys()),
+        (
+            "hrdetect",
+            flags(HRDETECT.options.model_fields.keys() - CATALOGUE.options.model_fields.keys()),
+        ),
         ("packs", [pack.name for pack in known_packs()]),
         ("receipt", [outcome.name for outcome in Outcome]),
     ],

@@ -48,7 +48,7 @@ def test_features_alone_give_the_same_files_over_rest_and_from_the_shell(
     for sample, words in {
         "": "2 could not be given one",
         "<b>high</b>": "Given, and held fixed",
-        "low": "Neither of the paper's rules",
+        "low": "Neither published rule",
         "lacking": "no single score",
         "few": "It has 6 deletions",
     }.items():

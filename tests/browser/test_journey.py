@@ -192,9 +192,10 @@ def test_a_simulated_tumour_goes_from_four_raw_files_to_its_hrdetect_score(page,
     page.get_by_label("Genome", exact=True).select_option("simulated")
     page.get_by_role("button", name="Score this tumour").click()
 
-    expect(page.locator("#answer")).to_contain_text("Both of the paper's rules call it deficient")
+    expect(page.locator("#answer")).to_contain_text("Both published rules call it deficient")
     assert drawn(page) == [
-        "distribution", "contributions", "catalogue-sbs96", "catalogue-sv32", "deletions", "segments",
+        "distribution", "contributions", "catalogue-sbs96", "catalogue-sv32", "deletions",
+        "segments",
     ]  # fmt: skip
     panels = choose_panels(Bundled(), settings.packs(), {"Ovary"})["Ovary"]
     share, *counts = assess(tumour, panels).features

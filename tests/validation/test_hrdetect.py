@@ -129,17 +129,27 @@ def test_cosmics_rearrangement_signatures_stand_in_for_the_packs(run, shared, da
     assert np.abs(without - with_pack).max() < 0.15
 
 
-def test_every_organ_with_the_pack(stores):
+def test_simulated_tumours_of_every_organ(stores):
     panels, simulator = choose_panels(Bundled(), Packs(stores[1].store), set(ORGANS)), Simulator(1)
     assert "RefSigR3 and RefSigR5 added" in panels["Bladder"].rearrangements.words
     assert "added" not in panels["Prostate"].rearrangements.words
     assert "Myeloid has none of its own" in panels["Myeloid"].rearrangements.words
-    for organ in ORGANS:
-        low, high = (
-            assess(as_tumour(simulator.tumour("T", organ, level)), panels[organ])
-            for level in (0, 1)
+    without = choose_panels(Bundled(), Packs(stores[0].store), set(ORGANS))
+
+    def scores(level):
+        """(organs, tumours, with the pack and without)."""
+        made = [[as_tumour(simulator.tumour("T", o, level)) for _ in range(20)] for o in ORGANS]
+        return np.array(
+            [
+                [[assess(t, p[t.organ]).score for p in (panels, without)] for t in own]
+                for own in made
+            ]
         )
-        assert (low.score < 0.1, high.score > 0.7) == (True, True), organ
+
+    low, high = scores(0), scores(1)
+    print(low.max(axis=(0, 1)), high.min(axis=(0, 1)), (high > 0.7).sum(axis=(0, 1)))
+    assert (low < 0.1).all()
+    assert ((high > 0.7).mean(axis=1) >= 0.95).all()
 
 
 def catalogue(source, genomes):

@@ -79,7 +79,9 @@ def deletions(counts: list[int]) -> Figure:
         "marker": {"color": ["#62409b", "#fc8a6a", style.UNASSIGNED]},
         "hovertemplate": "%{x:,} deletions<extra></extra>",
     }
-    names = name_axis(["Microhomology", "Repeat", "Neither"], autorange="reversed")
+    names = name_axis(
+        ["Microhomology", "Repeat", "Neither"], autorange="reversed", ticklabelstandoff=6
+    )
     return figure([bars], height=170, xaxis=axis("Deletions"), yaxis=names)
 
 
@@ -114,5 +116,5 @@ def segments(table: pl.DataFrame) -> Figure:
         showgrid=False, zeroline=False, range=[0, edges[-1]], tickangle=0, tickfont={"size": 10},
         minor={"tickvals": edges.tolist(), "showgrid": True, "gridcolor": "#dfe3e8"},
     )  # fmt: skip
-    y = axis("Copies (8 or more at the top)", range=[-0.4, 8.4], dtick=2, showgrid=False)
+    y = axis("Copies, up to 8", range=[-0.4, 8.4], dtick=2, showgrid=False)
     return figure(traces, height=280, xaxis=x, yaxis=y, **style.LEGEND_ABOVE)

@@ -58,7 +58,7 @@ def ranked(table: pl.DataFrame) -> Figure | None:
     y = axis("HRDetect score", range=[-0.04, 1.04])
     gap = 0.3 if len(table) < 200 else 0
     return figure(
-        traces, height=380, bargap=gap, xaxis=_samples_axis(samples), yaxis=y, **style.LEGEND_ABOVE
+        traces, height=440, bargap=gap, xaxis=_samples_axis(samples), yaxis=y, **style.LEGEND_ABOVE
     )
 
 
@@ -114,7 +114,7 @@ def heatmap(table: pl.DataFrame) -> Figure | None:
     y = name_axis(names, range=[len(names) - 0.5, -0.5], ticklabelstandoff=6)
     return figure(
         [cells, *strips],
-        height=380,
+        height=440,
         barmode="overlay",
         bargap=0,
         xaxis=_samples_axis(samples),

@@ -94,7 +94,7 @@ def _panel(by_organ: SignatureSet, reference: SignatureSet, organ: str | None) -
         why = f"{organ} has none of its own" if organ else "no organ was given"
         words = f"the common signatures of {reference.info.id}, as {why}"
         return Panel(reference.subset(_COMMON[reference.type.id]), words)
-    panel = Panel(own, f"{own.info.id}'s for {organ}")
+    panel = Panel(own, f"the {organ} signatures of {own.info.id}")
     # A signature that is mostly another process does not stand for this one.
     best = panel.to_features.max(axis=0)
     lacking = [name for name in _NEEDED[own.type.id] if best[_FEATURE_OF[name]] < 0.5]

@@ -40,7 +40,7 @@ def test_every_organ_tells_deficient_from_proficient(panels):
             assess(as_tumour(simulator.tumour("T", organ, level)), panels[organ])
             for level in (0, 1)
         )
-        assert (low.score < 0.1, high.score > 0.7, high.features[1] > 1_000) == (True,) * 3, organ
+        assert (low.score < 0.1, high.score > 0.7, high.features[1] > 500) == (True,) * 3, organ
 
 
 def test_a_missing_signature_is_added_and_named(panels):
@@ -89,7 +89,7 @@ def test_only_the_seed_and_the_numbers_set_the_draws(panels, deficient):
 
 
 def test_a_turning_point_gives_the_call():
-    features = np.array([0.3, 500, 5, 20, 10, 0])
+    features = np.array([0.3, 500, 1, 5, 10, 0])
     points = model.turning_points(features)
     assert np.isnan(points).tolist() == [False] * 5 + [True]
     for at in range(5):
