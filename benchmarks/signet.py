@@ -12,9 +12,7 @@ from sigatlas.channels import SBS96
 from sigatlas.files import InputFile
 from sigatlas.options import FitOptions
 from sigatlas.reading.exposures import read_exposures
-from sigatlas.reading.matrix import read_matrix
-from sigatlas.reading.matrix_values import as_catalogue
-from sigatlas.reading.streams import line_blocks
+from sigatlas.reading.matrix_values import read_counts
 from sigatlas.signet.generator import generate
 from sigatlas.signet.refitter import FAMILIAR, fit_signet
 from sigatlas.signet.training.simulation import random_mixes
@@ -105,7 +103,7 @@ def detector(bench):
 def _tcga():
     folder = SHARED / "data/cohorts"
     file = InputFile.at(folder / "WES_TCGA.96.csv")
-    catalogue = as_catalogue(read_matrix(file, line_blocks(file)))
+    catalogue = read_counts(file)
     file = InputFile.at(folder / "TCGA_WES_sigProfiler_SBS_signatures_in_samples.csv")
     table = read_exposures(file, COSMIC)
     rows = {name.rpartition("::")[2]: row for row, name in enumerate(catalogue.samples)}

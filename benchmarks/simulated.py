@@ -9,9 +9,7 @@ import pysam
 from sigatlas.catalogue import Catalogue
 from sigatlas.channels import SBS96
 from sigatlas.files import InputFile
-from sigatlas.reading.matrix import read_matrix
-from sigatlas.reading.matrix_values import as_catalogue
-from sigatlas.reading.streams import line_blocks
+from sigatlas.reading.matrix_values import read_counts
 from sigatlas.reference.builds import build_named
 from sigatlas.reference.examples import EXAMPLE_CATALOGUE
 from sigatlas.reference.twobit import TwoBit, write_twobit
@@ -28,7 +26,7 @@ _KEYS = {
 
 def breast21():
     file = InputFile.at(EXAMPLE_CATALOGUE)
-    return as_catalogue(read_matrix(file, line_blocks(file)))
+    return read_counts(file)
 
 
 def cohort(samples, mutations=None):

@@ -19,6 +19,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sigatlas.files import InputFile
+from sigatlas.names import loose
+from sigatlas.paths import SEED_DATA
 from sigatlas.reading.fasta import read_fasta
 from sigatlas.reading.matrix import read_matrix
 from sigatlas.reading.streams import chunks
@@ -40,6 +42,7 @@ SIGNAL = {
     "types": ["sbs96"],
     "genome": "GRCh37",
 }
+MUTAGENS = {"citation": "Kucab et al. 2019, Cell 177:821", "types": ["sbs96", "dbs78"]}
 COSMIC_TERMS = "COSMIC's own terms apply. Commercial use needs a licence from COSMIC."
 
 
@@ -62,6 +65,21 @@ def copy_matrix(content: bytes, path: Path) -> None:
     write_rows(path, [["MutationType", *map(reference_name, matrix.names)], *body])
 
 
+def _named_mutagens(text: str) -> bytes:
+    """R wrote `1,8-DNP (8 uM) + S9` as `X1.8.DNP..8.uM....S9`."""
+    with (SEED_DATA / "atlas/compounds.tsv").open() as file:
+        compounds = {loose(row[0]): row[0] for row in csv.reader(file, delimiter="\t")}
+
+    def name(match: re.Match[str]) -> str:
+        compound, dose, unit, ending = match.groups()
+        suffix = {"...S9": " + S9", ".1": " second", "": ""}[ending]
+        return f"{compounds[loose(compound)]} ({dose} {unit}){suffix}"
+
+    header, body = text.split("\n", 1)
+    header = re.sub(r"(?<=\t)(?:X(?=\d))?([\w.]+?)\.\.([\d.]+)\.([um]M|J)\.([.\w]*)", name, header)
+    return f"{header}\n{body}".encode()
+
+
 def rebuild_signal(package: Path, out: Path) -> list[dict[str, object]]:
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["dpkg-deb", "--extract", package, folder], check=True)
@@ -69,6 +87,9 @@ def rebuild_signal(package: Path, out: Path) -> list[dict[str, object]]:
         for name, set_id in (("tissue", "signal-2020"), ("reference", "refsig-2020")):
             content = (source / f"snv_SIGNAL_{name}.txt").read_bytes()
             copy_matrix(content, out / f"signatures/{set_id}.sbs96.tsv")
+        for type_id, sort in (("sbs96", "snv"), ("dbs78", "dbs")):
+            content = _named_mutagens((source / f"{sort}_SIGNAL_exposure.txt").read_text())
+            copy_matrix(content, out / f"signatures/mutagens-2019.{type_id}.tsv")
         lines = (source / "SIGNAL_conversion_matrix.txt").read_text().splitlines()
     header, *rows = csv.reader(lines, delimiter="\t")
     shares = [
@@ -83,6 +104,7 @@ def rebuild_signal(package: Path, out: Path) -> list[dict[str, object]]:
     return [
         {**organs, **SIGNAL, "reference_set": "refsig-2020"},
         {"id": "refsig-2020", "title": "Signal reference (2020)", **SIGNAL},
+        {"id": "mutagens-2019", "title": "Mutagens (2019)", **SIGNAL, **MUTAGENS},
     ]
 
 

@@ -8,7 +8,9 @@ from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from sigatlas.errors import OptionError
+from sigatlas.reference.bundled import Bundled
 from sigatlas.reference.genomes import Genomes
+from sigatlas.reference.pack_sets import WithPacks
 from sigatlas.reference.packs import Packs
 from sigatlas.storage import FileStore
 
@@ -50,6 +52,10 @@ class Settings(BaseSettings):
 
     def packs(self) -> Packs:
         return Packs(self.file_store(), self.mirror)
+
+    def signatures(self) -> WithPacks:
+        """The bundled sets and the installed packs', with no database."""
+        return WithPacks.of(Bundled(), self.packs())
 
 
 def load_settings() -> Settings:

@@ -33,6 +33,15 @@ class Signature:
     conversion: dict[str, float] | None = None
     """Its row of the paper's matrix Q: the share that goes to each reference signature."""
 
+    @property
+    def alias(self) -> str | None:
+        """The paper's name for it by its conversion, such as `Biliary_2_13`."""
+        shares = self.conversion or {}
+        if not shares or not all(name.startswith("RefSig") for name in shares):
+            return None
+        ranked = sorted(shares, key=lambda name: -shares[name])
+        return "_".join([self.organ or "", *(name.removeprefix("RefSig") for name in ranked)])
+
 
 @dataclass(frozen=True)
 class SignatureSet:
@@ -55,7 +64,14 @@ class SignatureSet:
         if name in self.names:
             return self.names.index(name)
         rows = [row for row, known in enumerate(self.names) if loose(known) == loose(name)]
-        if len(rows) != 1:
+        if not rows:
+            words = sorted(name.casefold().split("_"))
+            aliases = (sorted((each.alias or "?").casefold().split("_")) for each in self.members)
+            rows = [row for row, alias in enumerate(aliases) if alias == words]
+        if rows[1:]:
+            names = listed([self.names[row] for row in rows])
+            raise OptionError(f"in {self.info.id}, {listed([name])} may be {names}. Name one")
+        if not rows:
             near = [known for known in self.names if loose(known).startswith(loose(name))]
             raise OptionError(
                 f"{self.info.id} has no signature {listed([name])}. "
@@ -87,8 +103,14 @@ class SignatureSet:
         names = sorted({name for row in rows for name in row}, key=lambda name: (len(name), name))
         return names, np.array([[row.get(name, 0.0) for name in names] for row in rows])
 
-    def to_tsv(self) -> bytes:
-        return matrix_tsv("MutationType", self.type.labels, self.names, self.profiles.T)
+    def to_tsv(self, *, for_sigprofiler: bool = False) -> bytes:
+        """Other tools match channels by position, and SigProfiler sorts those of SBS96."""
+        labels = self.type.labels
+        is_sorted = for_sigprofiler and self.type.id == "sbs96"
+        order = np.argsort(labels) if is_sorted else np.arange(len(labels))
+        return matrix_tsv(
+            "MutationType", [labels[at] for at in order], self.names, self.profiles.T[order]
+        )
 
     def to_json(self) -> bytes:
         members = [asdict(member) for member in self.members]

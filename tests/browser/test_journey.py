@@ -197,7 +197,7 @@ def test_a_simulated_tumour_goes_from_four_raw_files_to_its_hrdetect_score(page,
         "distribution", "contributions", "catalogue-sbs96", "catalogue-sv32", "deletions",
         "segments",
     ]  # fmt: skip
-    panels = choose_panels(Bundled(), settings.packs(), {"Ovary"})["Ovary"]
+    panels = choose_panels(Bundled(), {"Ovary"})["Ovary"]
     share, *counts = assess(tumour, panels).features
     values = page.locator("#features td:nth-child(2)").all_inner_texts()
     assert values[0] == f"{share:.1%}"

@@ -17,11 +17,16 @@ from sigatlas.hrdetect.simulating import Simulator
 from sigatlas.hrdetect.tumour import Tumour, refusals
 from sigatlas.options import CatalogueOptions
 from sigatlas.reference.bundled import Bundled, organs
+from sigatlas.reference.pack_sets import WithPacks
 from sigatlas.reference.packs import Packs, find_pack
 from tests.support.simulated import file, table
 from tests.support.tumours import as_tumour
 
 ORGANS = [None, *(organ.name for organ in organs())]
+
+
+def signatures_of(genomes):
+    return WithPacks.of(Bundled(), Packs(genomes.store))
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +45,9 @@ def run(stores):
         if features is not None:
             inputs.append(file(features.write_csv(), "f.csv", "features"))
             options["features"] = "f.csv"
-        job = Job(HRDETECT.options.parse(options), inputs, stores[pack], Bundled())
+        job = Job(
+            HRDETECT.options.parse(options), inputs, stores[pack], signatures_of(stores[pack])
+        )
         return {n: table(t) for n, t in local.run(HRDETECT, job).items() if n.endswith(".tsv")}
 
     return run
@@ -130,11 +137,11 @@ def test_cosmics_rearrangement_signatures_stand_in_for_the_packs(run, shared, da
 
 
 def test_simulated_tumours_of_every_organ(stores):
-    panels, simulator = choose_panels(Bundled(), Packs(stores[1].store), set(ORGANS)), Simulator(1)
+    panels, simulator = choose_panels(signatures_of(stores[1]), set(ORGANS)), Simulator(1)
     assert "RefSigR3 and RefSigR5 added" in panels["Bladder"].rearrangements.words
     assert "added" not in panels["Prostate"].rearrangements.words
     assert "Myeloid has none of its own" in panels["Myeloid"].rearrangements.words
-    without = choose_panels(Bundled(), Packs(stores[0].store), set(ORGANS))
+    without = choose_panels(Bundled(), set(ORGANS))
 
     def scores(level):
         """(organs, tumours, with the pack and without)."""

@@ -87,7 +87,6 @@ def _inputs(
 def _run(kind: Kind, files: list[Path], out: Path, values: dict[str, Any]) -> None:
     from sigatlas.analysis import local
     from sigatlas.analysis.steps import Job
-    from sigatlas.reference.bundled import Bundled
     from sigatlas_app.settings import load_settings
 
     given = {name: path for name in kind.file_options if (path := as_file(values[name]))}
@@ -103,7 +102,8 @@ def _run(kind: Kind, files: list[Path], out: Path, values: dict[str, Any]) -> No
     with tempfile.TemporaryDirectory() as scratch, progress_bar() as progress:
         if path := as_file(values.get("genome")):
             values["genome"] = genomes.attach(path, Path(scratch), progress=progress).name
-        job = Job(kind.options.parse(values), inputs, genomes, Bundled(), progress=progress)
+        signatures = settings.signatures()
+        job = Job(kind.options.parse(values), inputs, genomes, signatures, progress=progress)
         results = local.run(kind, job, may_spawn=True)
     _write(results, out, [file.path for file in inputs if file.path])
     _report(json.loads(results["result.json"]), out)

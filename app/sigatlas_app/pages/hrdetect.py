@@ -15,8 +15,6 @@ from sigatlas.figures.cohort import MOST_POINTS
 from sigatlas.figures.profiles import profile
 from sigatlas.hrdetect import model
 from sigatlas.reference.examples import examples_of
-from sigatlas.reference.packs import find_pack
-from sigatlas.reference.rearrangement_signatures import PACK
 from sigatlas_app.dependencies import TheStore
 from sigatlas_app.pages.fields import fields
 from sigatlas_app.pages.views import ROWS
@@ -35,7 +33,7 @@ def form(request: Request, store: TheStore, cohort: bool = False) -> Response:
         fields=found,
         is_cohort=cohort,
         examples=examples_of(HRDETECT.name),
-        has_pack=store.settings.packs().is_installed(find_pack(PACK)),
+        has_pack="signal" in store.settings.packs().installed(),
     )
 
 

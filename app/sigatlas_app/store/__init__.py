@@ -2,6 +2,8 @@
 
 from sigatlas.reference.builds import Installed
 from sigatlas.reference.genomes import Genomes
+from sigatlas.reference.pack_sets import WithPacks
+from sigatlas.reference.packs import Packs
 from sigatlas_app.settings import Settings
 from sigatlas_app.store.database import Database
 from sigatlas_app.store.queue import Queue
@@ -17,7 +19,16 @@ class Store:
         self.database = Database(settings)
         self.files = settings.file_store()
         self.queue = Queue(settings)
-        self.signatures = StoredSignatures(self.database)
+        self.seeded = StoredSignatures(self.database)
+        self._signatures = WithPacks(self.seeded, Packs(self.files), frozenset())
+
+    @property
+    def signatures(self) -> WithPacks:
+        """The published sets. Any process may have installed a pack since the last call."""
+        known = self._signatures
+        if (installed := known.packs.installed()) != known.installed:
+            self._signatures = WithPacks(self.seeded, known.packs, installed)
+        return self._signatures
 
     def genomes(self, pinned: dict[str, Installed] | None = None) -> Genomes:
         """A fresh view, as one remembers each name that it has looked up."""

@@ -117,6 +117,17 @@ class SetRow(Base):
     """Of the bundled files that it was seeded from."""
 
 
+class AtlasTable(Base):
+    """One of the atlas's tables of statistics or annotations."""
+
+    __tablename__ = "atlas_tables"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    digest: Mapped[str]
+    content: Mapped[str]
+    """Tab-separated. Each process reads it once, whole."""
+
+
 class SignatureRow(Base):
     __tablename__ = "signatures"
 

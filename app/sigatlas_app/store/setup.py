@@ -11,7 +11,7 @@ from sigatlas.files import InputFile
 from sigatlas.paths import MIGRATIONS
 from sigatlas.reference.examples import EXAMPLE_GENOME, EXAMPLE_GENOME_FILE
 from sigatlas_app.store import Store
-from sigatlas_app.store.signatures import seed_signatures
+from sigatlas_app.store.signatures import seed_atlas, seed_signatures
 
 _MIGRATION_LOCK = 0x5167A71A5
 
@@ -47,6 +47,7 @@ def migrate(store: Store) -> None:
             config.attributes["connection"] = session.connection()
             command.upgrade(config, "head")
         seed_signatures(session)
+        seed_atlas(session)
     genomes = store.genomes()
     if not genomes.find(EXAMPLE_GENOME):
         genomes.add(EXAMPLE_GENOME, InputFile.at(EXAMPLE_GENOME_FILE))

@@ -12,7 +12,7 @@ from sigatlas.paths import SEED_DATA
 from sigatlas.reference.bundled import Bundled
 from sigatlas.signatures import SetInfo, Signature, SignatureSet
 from sigatlas_app.store.database import Database
-from sigatlas_app.store.models import SetRow, SignatureRow
+from sigatlas_app.store.models import AtlasTable, SetRow, SignatureRow
 
 
 def seed_signatures(session: Session) -> None:
@@ -40,27 +40,38 @@ def seed_signatures(session: Session) -> None:
             session.execute(insert(SignatureRow), rows)
 
 
+def seed_atlas(session: Session) -> None:
+    seeded = {
+        name: digest for name, digest in session.execute(select(AtlasTable.name, AtlasTable.digest))
+    }
+    for path in sorted(SEED_DATA.glob("atlas/*.tsv")):
+        content = path.read_bytes()
+        if seeded.get(path.stem) != (digest := hashlib.sha256(content).hexdigest()):
+            session.merge(AtlasTable(name=path.stem, digest=digest, content=content.decode()))
+
+
 class StoredSignatures:
-    """The server's `SignatureSource`."""
+    """The bundled sets, as seeded. They change only in an upgrade, which restarts every process."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._loaded: dict[tuple[str, ClassId], SignatureSet] = {}
+        self._sets: list[SetInfo] = []
 
     def sets(self) -> list[SetInfo]:
         columns = [getattr(SetRow, field.name) for field in fields(SetInfo)]
-        with self._database.read() as session:
-            return [
-                SetInfo(*row) for row in session.execute(select(*columns).order_by(SetRow.position))
-            ]
+        if not self._sets:
+            with self._database.read() as session:
+                rows = session.execute(select(*columns).order_by(SetRow.position))
+                self._sets = [SetInfo(*row) for row in rows]
+        return self._sets
 
     def load(self, info: SetInfo, type_id: ClassId) -> SignatureSet:
-        # A set changes only in an upgrade, which restarts every process.
-        if (info.id, type_id) not in self._loaded:
-            query = select(SignatureRow).filter_by(set_id=info.id, type=type_id)
-            with self._database.read() as session:
-                rows = session.scalars(query.order_by(SignatureRow.position)).all()
-            members = [Signature(row.name, row.organ, row.conversion) for row in rows]
-            profiles = np.array([row.profile for row in rows])
-            self._loaded[info.id, type_id] = SignatureSet(info, CLASSES[type_id], members, profiles)
-        return self._loaded[info.id, type_id]
+        query = select(SignatureRow).filter_by(set_id=info.id, type=type_id)
+        with self._database.read() as session:
+            rows = session.scalars(query.order_by(SignatureRow.position)).all()
+        members = [Signature(row.name, row.organ, row.conversion) for row in rows]
+        return SignatureSet(info, CLASSES[type_id], members, np.array([r.profile for r in rows]))
+
+    def atlas_table(self, name: str) -> bytes:
+        with self._database.read() as session:
+            return session.get_one(AtlasTable, name).content.encode()

@@ -59,7 +59,7 @@ def gather(job: Job[HrdetectOptions], chunk: int) -> Output:
     tumours, warnings = gather_tumours(job, cohort)
     reading.check_samples(len(tumours))
     organs = {each.organ for each in tumours if each.substitutions or each.rearrangements}
-    panels = choose_panels(job.signatures, job.packs, organs, cohort.build) if organs else {}
+    panels = choose_panels(job.signatures, organs, cohort.build) if organs else {}
     rate = max(_REPLICATES_A_SECOND // job.options.bootstraps, 1)
     size = max(rate, -(-len(tumours) // _MOST_CHUNKS))
     starts = range(0, len(tumours), size)

@@ -27,7 +27,9 @@ def expected_organs(job: Job[FitOptions]) -> Organs:
     if given.are_asked or not (job.options.samples or job.options.signatures):
         return given
     if job.options.samples or _may_name_organs(job):
-        return Organs([organ.name for organ in organs()], are_asked=bool(job.options.samples))
+        return Organs(
+            [organ.name for organ in organs()], bool(job.options.samples), are_guesses=True
+        )
     return given
 
 

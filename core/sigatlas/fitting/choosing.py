@@ -27,6 +27,8 @@ class Organs:
     """Whether the options or the sample sheet gave them all, and not a catalogue's own column."""
     lacking: list[str] = field(default_factory=list)
     """The samples with none."""
+    are_guesses: bool = False
+    """Before the files are read, `each` is every organ that they might name."""
 
     @classmethod
     def of(cls, options: FitOptions) -> "Organs":
@@ -36,6 +38,11 @@ class Organs:
     @property
     def distinct(self) -> list[str]:
         return sorted(set(filter(None, self.each)))
+
+
+def _without(signatures: SignatureSet, organs: Organs) -> list[str]:
+    known = {each.organ for each in signatures.members}
+    return [] if organs.are_guesses else [name for name in organs.distinct if name not in known]
 
 
 def choose_signatures(
@@ -55,6 +62,8 @@ def choose_signatures(
         usable = [info.id for info in source.sets() if options.type in info.types]
         cosmic = next(set_id for set_id in usable if set_id.startswith("cosmic"))
         default = ORGAN_SET if organs.are_asked and ORGAN_SET in usable else cosmic
+        if default == ORGAN_SET and _without(load_set(source, default, options.type), organs):
+            default = cosmic
         chosen = load_set(source, options.signatures or default, options.type)
 
     notes, named = [], organs.distinct
@@ -63,11 +72,15 @@ def choose_signatures(
             whose = f" for {listed(organs.lacking)}" if named else ""
             problem = f"{chosen.info.id} is fitted one organ at a time"
             raise OptionError(f"{problem}. Choose an organ{whose}")
+        if absent := _without(chosen, organs):
+            raise OptionError(
+                f"{chosen.info.id} has no {chosen.type} signatures for {listed(absent)}"
+            )
         chosen = chosen.of_organ(*named)
         notes += ["Each sample was fitted with its own organ's signatures."] * (len(named) > 1)
     elif named and not chosen.organ_specific:
         note = f"{chosen.info.id} is not divided by organ, so {listed(named)} changed nothing."
-        if not (own or options.signatures) and ORGAN_SET in usable:
+        if not (own or options.signatures) and ORGAN_SET in usable and not organs.are_asked:
             what = "give every sample an organ" if organs.lacking else f"choose {ORGAN_SET}"
             note += f" To fit each sample with its organ's signatures, {what}."
         notes.append(note)

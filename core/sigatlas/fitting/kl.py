@@ -69,6 +69,14 @@ def solve(signatures: Floats, counts: Floats | Ints, *, tolerance: float = 1e-8)
     return Solution(exposures, gap)
 
 
+def solve_subsets(signatures: Floats, target: Floats, subsets: Ints) -> tuple[Floats, Floats]:
+    """Fit each row of `subsets`, as places in `signatures`, to one profile that sums to 1.
+
+    It gives the exposures, shaped like `subsets`, and each fit's cosine similarity to the profile.
+    """
+    return _solve_subsets(np.ascontiguousarray(signatures), target[None] * 1.0, subsets)
+
+
 def divergence(counts: Floats | Ints, model: Floats) -> Floats:
     """Generalised KL divergence along the last axis, in nats, over the channels in `model`."""
     seen = (counts > 0) & (model > 0)
@@ -332,3 +340,20 @@ def _solve_all(signatures: Floats, counts: Floats, tolerance: float) -> tuple[Fl
             exposures[row, j] = exposures[0, j]
         gaps[row] = _minimise(w, y, exposures[row], work, -1, tolerance if row else 0.0)
     return exposures, gaps
+
+
+@kernel
+def _solve_subsets(signatures: Floats, target: Floats, subsets: Ints) -> tuple[Floats, Floats]:
+    exposures, cosines = np.zeros(subsets.shape), np.zeros(len(subsets))
+    for at in range(len(subsets)):
+        parts = signatures[subsets[at]]
+        exposures[at] = _solve_all(parts, target, 1e-9)[0][0]
+        cross = own = other = 0.0
+        for channel in range(parts.shape[1]):
+            model = 0.0
+            for part in range(len(parts)):
+                model += exposures[at, part] * parts[part, channel]
+            cross += model * target[0, channel]
+            own, other = own + model**2, other + target[0, channel] ** 2
+        cosines[at] = cross / math.sqrt(own * other) if own else 0.0
+    return exposures, cosines

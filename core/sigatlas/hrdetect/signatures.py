@@ -11,8 +11,6 @@ from sigatlas.fitting.choosing import ORGAN_SET, rescaling
 from sigatlas.hrdetect.model import NAMES, SNV3, SNV8, SV3, SV5
 from sigatlas.kernels import Floats
 from sigatlas.reference.builds import Build
-from sigatlas.reference.packs import Packs
-from sigatlas.reference.rearrangement_signatures import signal_rearrangements
 from sigatlas.signatures import SignatureSet, SignatureSource, load_set
 
 STAND_IN_SET = "cosmic-3.4"
@@ -69,15 +67,16 @@ class Panels(NamedTuple):
 
 
 def choose_panels(
-    source: SignatureSource, packs: Packs, organs: set[str | None], build: Build | None = None
+    source: SignatureSource, organs: set[str | None], build: Build | None = None
 ) -> dict[str | None, Panels]:
     """For each organ, by Signal's name for it. None is for tumours with no organ."""
     by_organ = load_set(source, ORGAN_SET)
     reference = load_set(source, by_organ.info.reference_set or "")
     factors = rescaling(by_organ, build, "genome")[0]
     by_organ, reference = by_organ.rescaled(factors), reference.rescaled(factors)
-    if pack := signal_rearrangements(packs):
-        rearrangements = {organ: _panel(*pack, organ) for organ in organs}
+    if "sv32" in by_organ.info.types:
+        pair = [load_set(source, each.info.id, "sv32") for each in (by_organ, reference)]
+        rearrangements = {organ: _panel(pair[0], pair[1], organ) for organ in organs}
     else:
         words = (
             f"{STAND_IN_SET}, with SV3 and SV5 for R3 and R5, as the signal pack is not installed"

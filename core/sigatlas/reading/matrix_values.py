@@ -97,6 +97,11 @@ def _only_matrix(file: InputFile) -> Matrix:
     return found.popitem()[1]
 
 
+def read_counts(file: InputFile) -> Catalogue:
+    """A file that is known to be a catalogue."""
+    return as_catalogue(_only_matrix(file))
+
+
 def read_signatures(file: InputFile) -> SignatureSet:
     """A file of signatures, either way round. Each is scaled to sum to 1."""
     matrix = _only_matrix(file)

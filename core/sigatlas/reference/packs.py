@@ -70,6 +70,11 @@ class Packs:
         stored = set(self.store.names(_FOLDER))
         return [file for file in pack.files if file.sha256 not in stored]
 
+    def installed(self) -> frozenset[str]:
+        stored = set(self.store.names(_FOLDER))
+        whole = (pack for pack in known_packs() if all(f.sha256 in stored for f in pack.files))
+        return frozenset(pack.name for pack in whole)
+
     def is_installed(self, pack: Pack) -> bool:
         return not self._missing(pack)
 

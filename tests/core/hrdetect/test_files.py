@@ -15,7 +15,6 @@ from sigatlas.hrdetect.signatures import choose_panels
 from sigatlas.hrdetect.simulating import Simulator, as_files, example_files
 from sigatlas.reference.builds import EXOME_BASES, build_named
 from sigatlas.reference.bundled import Bundled
-from sigatlas.reference.packs import Packs
 from tests.support import simulated, tumours
 from tests.support.simulated import file, table, tsv, vcf
 
@@ -55,7 +54,7 @@ def one(run):
 
 
 def test_four_raw_files_give_the_tumours_features(one, genomes):
-    expected = assess(TUMOUR, choose_panels(Bundled(), Packs(genomes.store), {"Ovary"})["Ovary"])
+    expected = assess(TUMOUR, choose_panels(Bundled(), {"Ovary"})["Ovary"])
     row = one(RAW)
     assert [row[name] for name in NAMES] == pytest.approx(expected.features)
     assert [row["score"], row["q05"]] == pytest.approx([expected.score, expected.quantiles[0]])

@@ -16,7 +16,6 @@ from sigatlas.hrdetect.tumour import Tumour
 from sigatlas.options import FitOptions, HrdetectOptions
 from sigatlas.reference.builds import EXOME_BASES
 from sigatlas.reference.bundled import Bundled, abundances, organs
-from sigatlas.reference.packs import Packs
 from tests.support import simulated
 from tests.support.tumours import LENGTHS, as_tumour
 
@@ -25,7 +24,7 @@ ORGANS = [None, *(organ.name for organ in organs())]
 
 @pytest.fixture(scope="module")
 def panels(genomes):
-    return choose_panels(Bundled(), Packs(genomes.store), set(ORGANS))
+    return choose_panels(Bundled(), set(ORGANS))
 
 
 @pytest.fixture(scope="module")

@@ -15,9 +15,7 @@ from sigatlas.errors import InputError, OptionError, listed
 from sigatlas.files import InputFile
 from sigatlas.kernels import Bools, Floats, Ints
 from sigatlas.reading.exposures import read_exposures
-from sigatlas.reading.matrix import read_matrix
-from sigatlas.reading.matrix_values import as_catalogue
-from sigatlas.reading.streams import line_blocks
+from sigatlas.reading.matrix_values import read_counts
 from sigatlas.reference.bundled import find_organ
 from sigatlas.reference.packs import Packs
 from sigatlas.signatures import SignatureSet
@@ -90,7 +88,7 @@ def read_tumours(
     table = read_exposures(exposures, signatures)
     counts = None
     if catalogues:
-        found = as_catalogue(read_matrix(catalogues, line_blocks(catalogues)))
+        found = read_counts(catalogues)
         if found.type is not SBS96:
             raise InputError(catalogues.name, f"it holds {found.type} channels, and not sbs96")
         # PCAWG and SigProfiler write a sample as `type::name`.
