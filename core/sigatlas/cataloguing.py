@@ -14,7 +14,7 @@ from sigatlas.classifying.rearrangements import count_rearrangements
 from sigatlas.classifying.substitutions import count_substitutions
 from sigatlas.errors import InputError, listed
 from sigatlas.files import InputFile, Progress, no_progress
-from sigatlas.hrdetect.tally import tally_indels, tally_variants
+from sigatlas.hrdetect.tally import tally_indels, tally_segments, tally_variants
 from sigatlas.kernels import Ints
 from sigatlas.options import CatalogueOptions, HrdetectOptions
 from sigatlas.reading.alleles import Kind
@@ -192,7 +192,7 @@ def _from_segments(found: Segments, options: CatalogueOptions) -> Reading:
     reading = Reading(_receipt(found, _wanted([SEGMENTS], options)))
     reading.receipt.holds = [[SEGMENTS]] * len(found.samples)
     if reading.receipt.classes:
-        reading.segments = found.to_frame()
+        reading.segments, reading.tally = found.to_frame(), tally_segments(found)
     else:
         found.leave_out(found.remaining, Outcome.segment)
     _account(reading, found)

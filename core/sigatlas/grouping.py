@@ -16,7 +16,8 @@ from sigatlas.reading.receipt import FileReceipt
 # What pipelines add to a sample's name.
 _WORD = (
     "(?:somatic)?(?:snv|snp|mnv|sub|mut|mutation|indel|sv|rearr|rearrangement|cn|cna|cnv|seg|"
-    "segment|subclone|call|variant|result|vcf|bedpe|catalogue)s?|somatic|copy_?number|sbs(?:96)?|"
+    "segment|subclone|call|variant|result|output|vcf|bedpe|catalogue)s?|somatic|"
+    "out|hard|variant_calling|copy_?number|sbs(?:96)?|"
     "dbs(?:78)?|id83|sv32|filtered|flagged|annot|annotated|ann|pass|passed|final|consensus|"
     "mutect2?|strelka2?|varscan2?|caveman|pindel|sage|purple|dragen|manta|gridss|delly|svaba|brass|"
     "ascat|ascatngs|battenberg|facets|sequenza|cncf"
@@ -48,11 +49,18 @@ class Grouping:
 
 
 def _core(name: str) -> str:
-    return _AFFIXES.sub("", stem(name))
+    return _AFFIXES.sub("", stem(name)).partition("_vs_")[0]  # as in TUMOUR_vs_NORMAL
 
 
 def _folders(file: str) -> list[str]:
     return [core for folder in file.split("/")[:-1] if (core := _core(folder))]
+
+
+def clashing(pieces: list[Piece], receipts: list[FileReceipt]) -> list[int]:
+    """The places of those that hold a sort of mutation that another does too."""
+    held = [receipts[file].holds[at] if receipts[file].holds else [] for file, at in pieces]
+    uses = Counter(sort for sorts in held for sort in sorts)
+    return [place for place, sorts in enumerate(held) if any(uses[sort] > 1 for sort in sorts)]
 
 
 def _can_join(samples: list[Sample], receipts: list[FileReceipt], *, one_folder: bool) -> bool:
@@ -70,7 +78,11 @@ def _can_join(samples: list[Sample], receipts: list[FileReceipt], *, one_folder:
         }
         held += own
     names = {sample.name for sample in samples if sample.is_named}
-    return len(held) == len(set(held)) and len(names) <= 1
+    # In P1/tumour.vcf and P2/tumour.bedpe, it is the folders that name the tumours.
+    places = [_folders(receipts[each.pieces[0][0]].name) for each in samples if not each.is_named]
+    deepest = max(places, key=len, default=[])
+    is_one_place = all(place == deepest[: len(place)] for place in places)
+    return len(held) == len(set(held)) and len(names) <= 1 and is_one_place
 
 
 def group(receipts: list[FileReceipt], *, as_one: bool = False) -> Grouping:
@@ -99,7 +111,10 @@ def group(receipts: list[FileReceipt], *, as_one: bool = False) -> Grouping:
                 continue
             if not _can_join(group, receipts, one_folder=one_folder):
                 if one_folder and len({each.name for each in group if not each.is_named}) > 1:
-                    overlapping.extend(receipts[each.pieces[0][0]].name for each in group)
+                    pieces = [piece for each in group for piece in each.pieces]
+                    overlapping.extend(
+                        receipts[pieces[at][0]].name for at in clashing(pieces, receipts)
+                    )
                 continue
             first, lead = group[0], max(group, key=lambda each: each.is_named)
             first.name = first.label = lead.label or re.split("[._ -]", lead.name)[0]
@@ -126,27 +141,33 @@ def group(receipts: list[FileReceipt], *, as_one: bool = False) -> Grouping:
 
 
 def _all_as_one(samples: list[Sample], receipts: list[FileReceipt]) -> Sample:
-    holders = defaultdict(list)
-    for sample in samples:
-        for sort in {sort for file, at in sample.pieces for sort in receipts[file].holds[at]}:
-            holders[sort].append(sample.name)
-    for sort, names in holders.items():
-        if len(names) > 1:
-            raise OptionError(
-                f"{listed(names)} each hold {sort}, so they may be different tumours. To count "
-                "several such files as one tumour, give a sample sheet"
-            )
+    pieces = [piece for sample in samples for piece in sample.pieces]
+    if samples[1:] and (twice := clashing(pieces, receipts)):
+        names = [receipts[pieces[at][0]].name for at in twice]
+        raise OptionError(
+            f"the samples of {listed(list(dict.fromkeys(names)))} hold the same sort of mutation, so "
+            "they may be different tumours. To count them as one, give a sample sheet"
+        )
+    if len(names := list(dict.fromkeys(each.name for each in samples if each.is_named))) > 1:
+        raise OptionError(
+            f"the files or the sheet name several samples: {listed(names)}. If they are one "
+            "tumour, give all its files one name in a sample sheet"
+        )
     lead = max(samples, key=lambda each: (each.is_named, bool(each.label)))
-    pieces = sorted(piece for sample in samples for piece in sample.pieces)
-    return Sample(lead.label or lead.name, pieces, lead.label, lead.is_named)
+    return Sample(lead.label or lead.name, sorted(pieces), lead.label, lead.is_named)
 
 
 def _tell_apart(samples: list[Sample], receipts: list[FileReceipt]) -> list[str]:
     """By their folders where those differ, and else by numbers, which are returned."""
-    uses = Counter(sample.name for sample in samples)
-    for sample in (each for each in samples if uses[each.name] > 1 and not each.is_named):
-        if folders := _folders(receipts[sample.pieces[0][0]].name):
-            sample.name = f"{folders[-1]}/{sample.name}"
+    alike = defaultdict(list)
+    for sample in samples:
+        alike[sample.name].append(sample)
+    for name, group in alike.items():
+        places = [_folders(receipts[each.pieces[0][0]].name) for each in group]
+        common = set(places[0]).intersection(*places)
+        for sample, place in zip(group, places, strict=True):
+            if not sample.is_named and (own := [each for each in place if each not in common]):
+                sample.name = own[-1] if name in place else f"{own[-1]}/{name}"
     renamed = []
     for sample, name in zip(samples, distinct(each.name for each in samples), strict=True):
         renamed += [name] * (name != sample.name)

@@ -154,6 +154,10 @@ def test_a_tumours_files_are_one_sample(counted):
     [
         ([("T1.vcf", SNVS), ("T1.vcf", INDELS)], ["T1", "T1 (2)"]),
         ([("a/T1.vcf", SNVS), ("b/T1.vcf", INDELS)], ["a/T1", "b/T1"]),
+        ([("a/T.snv.vcf", SNVS), ("b/T.indel.vcf", INDELS)], ["T.snv", "T.indel"]),
+        ([("a/output/snvs.vcf", SNVS), ("b/output/indels.vcf", INDELS)], ["a", "b"]),
+        ([("a/x/snvs.vcf", SNVS), ("b/x/indels.vcf", INDELS)], ["a", "b"]),
+        ([("T_vs_N.hard-filtered.vcf", SNVS), ("T.copynumber.caveman.csv", SEGMENTS)], ["T"]),
         ([("snv/T1.vcf", SNVS), ("indels/T1.vcf", INDELS)], ["T1"]),
         ([("T1.mutect2.vcf", SNVS), ("T1.strelka.vcf", SNVS)], ["T1.mutect2", "T1.strelka"]),
         ([("T1.snv.vcf", SNVS), ("T2.indel.vcf", INDELS)], ["T1.snv", "T2.indel"]),
@@ -274,3 +278,18 @@ def test_a_catalogues_text_columns_are_a_sample_sheet(run):
     found = table(files["unfiltered.tsv"]).select("^Lung.*$").sum_horizontal()
     assert found.to_list() == pytest.approx([0, 3_000], abs=0.01)
     assert "choose signal-2020" in json.loads(run(cohort)["result.json"])["notes"][0]
+
+
+def test_two_callers_of_a_rearrangement_count_it_once(counted):
+    near = SVS.replace("1\t5\t6\t2\t5", "1\t65\t66\t2\t9")
+    others = near + "1\t5\t6\t2\t900\t901\tTRA\n1\t7\t8\t2\t901\t902\tTRA\n"
+    sheet = "#Sample\tFile\tBy\n#STRING\tSTRING\t1\nsample\tfile\tcaller\nT\ta\tx\nT\tb\ty\n"
+    files = counted({"a": SVS, "b": others}, sheet)
+    assert totals(files, "sv32") == {"T": 3}
+    assert table(files["samples.tsv"])["caller"].to_list() == ["x | y"]
+
+
+def test_a_catalogue_is_not_added_to_variants_of_its_class(counted):
+    given = {"a.vcf": SNVS, "b.tsv": simulated.catalogue_text(simulated.tumours(1))}
+    with pytest.raises(SigAtlasError, match="could count mutations twice"):
+        counted(given, "sample,file\nT,a.vcf\nT,b.tsv\n")

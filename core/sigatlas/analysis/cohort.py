@@ -24,7 +24,7 @@ from sigatlas.catalogue import FEW_MUTATIONS, Catalogue
 from sigatlas.cataloguing import lacking
 from sigatlas.channels import CLASSES, SBS96
 from sigatlas.errors import OptionError, SigAtlasError, listed
-from sigatlas.grouping import Grouping, Sample, group
+from sigatlas.grouping import Grouping, Sample, clashing, group
 from sigatlas.names import split
 from sigatlas.options import CatalogueOptions, HrdetectOptions
 from sigatlas.reading.receipt import FileReceipt, Outcome
@@ -235,7 +235,7 @@ def _grouping_warnings(cohort: Cohort, grouping: Grouping, options: CatalogueOpt
     if grouping.overlapping:
         warnings.append(
             f"{listed(grouping.overlapping)} have alike names and hold the same sort of mutation, "
-            "so they were kept apart. A sample sheet can join them."
+            "so no files of that name were joined. Leave one out, or give a sample sheet."
         )
     if grouping.renamed:
         warnings.append(
@@ -256,6 +256,8 @@ def _sheet_warnings(cohort: Cohort, sheet: Sheet, unknown_organs: list[str]) -> 
             "files in their folders and name those in the sheet, or rename them"
         )
     names, known = [sample.name for sample in cohort.samples], set(sheet.samples)
+    if not known:
+        raise OptionError(f"{sheet.name} has no rows below its header")
     if not known.intersection(names):
         raise OptionError(
             f"{sheet.name} names none of the files or samples. It has "
@@ -263,6 +265,13 @@ def _sheet_warnings(cohort: Cohort, sheet: Sheet, unknown_organs: list[str]) -> 
         )
     refused = {sheet.entry(receipt.name) for receipt in cohort.receipts if receipt.error}
     given = uses.keys() | refused
+    for sample in (each for each in cohort.samples if each.pieces[1:]):
+        files = [cohort.receipts[file] for file, _ in sample.pieces]
+        if any(files[at].format == "catalogue" for at in clashing(sample.pieces, cohort.receipts)):
+            raise OptionError(
+                f"{sheet.name} gives {sample.name} a catalogue and another file of its class, "
+                f"which could count mutations twice. Leave one out of {listed(cohort.files_of(sample))}"
+            )
     lists = {
         "names files that were not given": [file for file in sheet.files if file not in given],
         "names samples that no file has": sorted(known.difference(names, sheet.files.values())),

@@ -6,20 +6,24 @@ import numpy as np
 import polars as pl
 
 from sigatlas.analysis.cohort import Cohort, known_organs, stored_rows
+from sigatlas.analysis.reading import sheet_of
 from sigatlas.analysis.steps import Job
 from sigatlas.channels import ID83, SBS96, SV32
 from sigatlas.errors import OptionError, listed
+from sigatlas.grouping import Sample
 from sigatlas.hrdetect.loh import with_loh
-from sigatlas.hrdetect.tally import AUTOSOMES, DELETIONS, ELSEWHERE, PLACES
+from sigatlas.hrdetect.tally import AUTOSOMES, DELETIONS, ELSEWHERE, PLACES, UNKNOWN_SEGMENTS
 from sigatlas.hrdetect.tumour import Tumour
 from sigatlas.options import HrdetectOptions
-from sigatlas.reading.features import FeatureTable, read_features
+from sigatlas.reading.features import FeatureTable, Given, read_features
 from sigatlas.reading.receipt import FileReceipt
 from sigatlas.reference.builds import build_named
 from sigatlas.reference.bundled import find_organ
 
 _PARTIAL_BASES = 1_000_000_000
 """A third of the human genome."""
+_LEAST_COVERED = 2 * _PARTIAL_BASES
+_FEW_SEGMENTS = 2
 _NOT_HUMAN = "HRDetect was made for human tumours"
 
 
@@ -50,19 +54,36 @@ def gather_tumours(job: Job[HrdetectOptions], cohort: Cohort) -> tuple[list[Tumo
         with_indels = {name for name, counts in _rows(cohort, ID83.id) if any(counts)}
         for tumour, sample, tally in zip(ordered, cohort.samples, sums.tolist(), strict=True):
             tumour.deletions = tally[DELETIONS] if tumour.name in with_indels else None
+            if unknown_segments := tally[UNKNOWN_SEGMENTS]:
+                tumour.has_all_segments = unknown_segments <= _FEW_SEGMENTS
+                tumour.notes.append(
+                    f"Long segments with no copy number were left out: {unknown_segments}."
+                )
             _judge_genomes(tumour, [cohort.receipts[file] for file, _ in sample.pieces], tally)
     if (segments := segments_of(job, cohort)) is not None:
         _add_segments(ordered, segments)
+    if sheet := sheet_of(job):
+        for receipt in (each for each in cohort.receipts if each.error):
+            if owner := tumours.get(sheet.files.get(sheet.entry(receipt.name) or "", "")):
+                owner.faults.append(f"Its file {receipt.name} could not be read.")
     if cohort.build and cohort.build.species != "human":
         for tumour in ordered:
             tumour.faults = [f"It is on {cohort.build.name}. {_NOT_HUMAN}."]
 
     table, warnings, organs = features_of(job), [], cohort.own_organs
     if table:
-        warnings = _add_features(tumours, table, one_tumour=job.options.one_tumour)
-        own, unknown = known_organs(
-            {n: each.organ for n, each in table.samples.items() if each.organ}
-        )
+        rows = table.samples
+        if job.options.one_tumour and cohort.samples:
+            rows = _own_row(rows, cohort.samples[0])
+        elif tumours and not rows.keys() & tumours.keys():
+            warnings.append(
+                f"The table of features names none of the samples, such as {listed(list(tumours))}."
+            )
+        for name, given in rows.items():
+            tumour = tumours.setdefault(name, Tumour(name))
+            tumour.given, tumour.deletions = given.features, given.deletions or tumour.deletions
+            tumour.has_given_deletions = bool(given.deletions)
+        own, unknown = known_organs({name: each.organ for name, each in rows.items() if each.organ})
         warnings += [f"These organs are not known, and were not used: {listed(unknown)}."] * bool(
             unknown
         )
@@ -107,7 +128,8 @@ def _add_segments(tumours: list[Tumour], segments: pl.DataFrame) -> None:
     )
     for sample, count, total, covered, chromosomes, last in summary.iter_rows():
         tumour = tumours[sample]
-        tumour.loh, tumour.has_all_segments = count, covered >= _PARTIAL_BASES
+        tumour.loh = count
+        tumour.has_all_segments &= covered >= _LEAST_COVERED
         if total > 1.05 * covered:
             tumour.segment_fault = (
                 "Its copy-number segments overlap, as those of several samples or solutions do."
@@ -116,24 +138,10 @@ def _add_segments(tumours: list[Tumour], segments: pl.DataFrame) -> None:
             tumour.faults.append(f"Its segments have a mouse's chromosomes. {_NOT_HUMAN}.")
 
 
-def _add_features(
-    tumours: dict[str, Tumour], table: FeatureTable, *, one_tumour: bool
-) -> list[str]:
-    with_files = list(tumours)
-    if one_tumour and len(table.samples) > 1 and not table.samples.keys() & with_files:
+def _own_row(rows: dict[str, Given], sample: Sample) -> dict[str, Given]:
+    """A lone row of another name will do, unless the files name their sample."""
+    if sample.name not in rows and (sample.is_named or len(rows) > 1):
         raise OptionError(
-            f"the table of features has several samples, and none is {listed(with_files)}"
+            f"the files are of {sample.name}, and the table of features has {listed(list(rows))}"
         )
-    for name, given in table.samples.items():
-        if one_tumour and with_files and len(table.samples) > 1 and name not in tumours:
-            continue
-        tumour = (
-            tumours[with_files[0]]
-            if one_tumour and with_files
-            else tumours.setdefault(name, Tumour(name))
-        )
-        tumour.given, tumour.deletions = given.features, given.deletions or tumour.deletions
-        tumour.has_given_deletions = bool(given.deletions)
-    if with_files and not one_tumour and not table.samples.keys() & with_files:
-        return [f"The table of features names none of the samples, such as {listed(with_files)}."]
-    return []
+    return {sample.name: rows.get(sample.name) or next(iter(rows.values()))}

@@ -8,7 +8,7 @@ from sigatlas import limits
 from sigatlas.channels import SV32
 from sigatlas.classifying.clusters import in_clusters
 from sigatlas.errors import InputError
-from sigatlas.kernels import Ints
+from sigatlas.kernels import Bools, Ints
 from sigatlas.reading.alleles import Kind
 from sigatlas.reading.junctions import SHORTEST, Sides
 from sigatlas.reading.receipt import Outcome
@@ -17,11 +17,27 @@ from sigatlas.reference.builds import MITOCHONDRION, build_named, is_chromosome
 
 _SIZES = np.array([10**4, 10**5, 10**6, 10**7])
 """Each range of sizes includes its upper edge."""
+_SAME_WITHIN = 100
+_MOST_NEARBY = 30
 _TRANSLOCATION, _NOT_CLUSTERED = 15, 16
 
 # For each `Sides`: what it is with its ends in order, and with them swapped.
 _ORDERED = np.array([[0, 1, 2, 3, 1, 2, 6, 7], [0, 2, 1, 3, 1, 2, 6, 7]])
 _FIRST_CHANNEL = np.array([10, 0, 5, 10, 0, 5, 10, 0])
+
+
+def _in_an_earlier_file(keys: Ints, file: Ints) -> Bools:
+    """Two callers, or two formats, seldom agree on a breakpoint to the base. `keys` are sorted."""
+    sides, second, first, _ = keys
+    sort = np.where(first >> 32 == second >> 32, _FIRST_CHANNEL[sides], -1)
+    found = np.zeros(len(file), bool)
+    for lag in range(1, min(_MOST_NEARBY, len(file))):
+        a, b = slice(-lag), slice(lag, None)
+        apart = np.maximum(first[b] - first[a], np.abs(second[b] - second[a]))
+        is_same = (apart <= _SAME_WITHIN) & (sort[a] == sort[b])
+        found[a] |= is_same & (file[a] > file[b])
+        found[b] |= is_same & (file[b] > file[a])
+    return found
 
 
 def count_rearrangements(variants: Variants) -> Ints:
@@ -53,6 +69,8 @@ def count_rearrangements(variants: Variants) -> Ints:
     keys, rows, swapped = keys[:, order], rows[order], swapped[order]
     is_new = np.append(True, (keys[:, 1:] != keys[:, :-1]).any(axis=0))[: len(rows)]
     is_mate = swapped != swapped[np.flatnonzero(is_new)[np.cumsum(is_new) - 1]]
+    if variants.source[rows].any():
+        is_new[is_new] = ~_in_an_earlier_file(keys[:, is_new], variants.source[rows[is_new]])
     size = keys[1] - keys[2]
     is_short = on_one[rows] & (size < SHORTEST)
     variants.outcome[rows] = np.select(

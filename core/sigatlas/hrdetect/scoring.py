@@ -109,7 +109,7 @@ def assess(
     is_open = np.isnan(features)
     if not tumour.has_all_segments and tumour.needs("hrd"):
         is_open[LOH] = True
-        notes.append("Its segments cover under a third of the genome, so hrd may be any larger.")
+        notes.append("Its segments leave out much of the genome, so hrd may be any larger.")
     if is_open.any():
         bounds = model.score_range(features, is_open)
         notes.insert(0, _lacking(is_open, bounds))

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from sigatlas.catalogue import Catalogue
-from sigatlas.channels import SBS96
+from sigatlas.channels import SBS96, SV32
 from sigatlas.classifying.deletions import REPEAT
 from sigatlas.fitting.kl import solve
 from sigatlas.hrdetect.model import NAMES, SHARE
@@ -19,6 +19,9 @@ FEWEST_DELETIONS = 20
 FEWEST_SUBSTITUTIONS = 500
 """Under 1% of 18,640 whole genomes have fewer, and 89% of TCGA's exomes do."""
 
+_SHORT_DELETIONS = SV32.labels.index("non-clustered_del_1-10Kb")
+_GERMLINE_DELETIONS = 500
+_GERMLINE_SHARE = 0.6
 _MSI_DELETIONS = 5_000
 _ALL_PROCESSES = "cosmic-3.4"
 _EXOME_NATS = 5
@@ -69,7 +72,7 @@ class Tumour:
 def refusals(tumour: Tumour) -> list[str]:
     """Each reason why a score would mislead."""
     found = tumour.faults + _placement(tumour.by_autosome)
-    if tumour.substitutions and tumour.needs("SNV3"):
+    if tumour.substitutions and tumour.needs("SNV3", "SNV8"):
         catalogue = Catalogue(SBS96, [tumour.name], np.array([tumour.substitutions]))
         if (total := catalogue.totals[0]) < FEWEST_SUBSTITUTIONS:
             found.append(
@@ -91,6 +94,13 @@ def refusals(tumour: Tumour) -> list[str]:
             "Its file of rearrangements has none that is usable: see the receipt. If the tumour "
             "truly has none, give SV3 and SV5 as 0 in a table of features."
         )
+    if tumour.rearrangements and tumour.needs("SV3", "SV5"):
+        short = tumour.rearrangements[_SHORT_DELETIONS]
+        if short >= max(_GERMLINE_DELETIONS, _GERMLINE_SHARE * sum(tumour.rearrangements)):
+            found.append(
+                f"Most of its rearrangements are deletions of 1 to 10 kb ({short:,}), as germline "
+                "calls are. Give somatic calls."
+            )
     if tumour.segment_fault and tumour.needs("hrd"):
         found.append(tumour.segment_fault)
     return found

@@ -57,6 +57,7 @@ def read_features(file: InputFile) -> FeatureTable:
         raise InputError(file.name, f"deletions need all three of {', '.join(_COUNTS)}")
     has_commas = any("," in cell for at in places.values() for cell in table.column(at))
     columns = {name: _numbers(file, table, name, at, has_commas) for name, at in places.items()}
+    _check_meaning(file, table, columns)
     organ = find_roles({"organ": ORGAN}, keys)
     organs = table.column(organ["organ"]) if organ else [""] * len(table.samples)
 
@@ -77,6 +78,22 @@ def read_features(file: InputFile) -> FeatureTable:
     used = sorted([*places.values(), *organ.values()])
     rest = [h for at, h in enumerate(table.header) if h.strip() and at not in (*used, table.place)]
     return FeatureTable(found, [table.header[at] for at in used], rest)
+
+
+def _check_meaning(file: InputFile, table: SampleTable, columns: dict[str, list[float]]) -> None:
+    """Other tools' tables have these headings over other quantities."""
+    for pair, least in ((("SNV3", "SNV8"), 3), (("SV3", "SV5"), 1)):
+        if values := [x for name in pair for x in columns.get(name, ()) if not math.isnan(x)]:
+            if 0.001 < max(values) <= least and any(value % 1 for value in values):
+                problem = f"{' and '.join(pair)} look like shares or standardised values"
+                raise InputError(file.name, f"{problem}. Give them as numbers of mutations")
+            break
+    keys = {loose(heading) for heading in table.header}
+    if "hrd" in keys and keys & {"loh", "lst", "tai", "ntai", "telomericai"}:
+        problem = "beside LOH, LST or TAI, HRD may be their sum. Keep the LOH count alone, as hrd"
+        raise InputError(file.name, problem)
+    if totals := [name for name in table.samples if loose(name) in ("total", "sum", "mean")]:
+        raise InputError(file.name, f"the row {totals[0]} is no sample. Remove it")
 
 
 def _numbers(
@@ -104,6 +121,6 @@ def _number(cell: str, name: str, has_commas: bool) -> float:
     value /= 100 if is_percentage else 1
     if not 0 <= value <= most:
         raise ValueError(f"it must be from 0 to {most:,}, and not standardised")
-    if name in _COUNTS and value % 1:
+    if name in (*_COUNTS, "hrd") and value % 1:
         raise ValueError("it must be a whole number")
     return value

@@ -47,6 +47,8 @@ def read_segments(found: Detected) -> Segments:
         sample = rows.codes("sample", samples) if "sample" in rows else np.zeros_like(start)
         places.append(np.stack([sample, rows.line, rows.codes("chrom", names), start, end]))
         major, minor = (rows.numbers(role, strict=True) for role in (first, "minor"))
+        if first == "total":  # FACETS leaves out the minor copies, where one copy allows none.
+            minor = np.where(np.isnan(minor) & np.isin(major, (0, 1)), 0, minor)
         copies.append(np.stack([major - minor if first == "total" else major, minor]))
     sample, line, contig, start, end = np.concatenate(places, axis=1)
     minor, major = np.sort(np.concatenate(copies, axis=1), axis=0)

@@ -88,11 +88,13 @@ class SampleTable:
 
 def _find_table(file: InputFile, wanted: dict[str, str]) -> SampleTable | None:
     text = decode(file, line_blocks(file))
-    for least, separator in product((2, 1), SEPARATORS):
+    # A header may start with a #, but so do the lines above cBioPortal's.
+    for may_be_comment, least, separator in product((False, True), (2, 1), SEPARATORS):
         for index, (_, cells) in enumerate(islice(rows(file, text, separator), _SEARCH_ROWS)):
             keys = [loose(cell) for cell in cells[:_MOST_COLUMNS]]
             # A title such as "Sample sheet" is no header.
             is_wide = sum(map(bool, keys)) >= least and (separator != " " or "sheet" not in keys)
+            is_wide &= may_be_comment or not cells[0].startswith("#")
             if not is_wide or not find_roles(wanted or {"sample": SAMPLE}, keys):
                 continue
             body = list(islice(rows(file, text, separator), index + 1, index + 2 + limits.SAMPLES))
@@ -142,7 +144,11 @@ def read_sheet(file: InputFile) -> Sheet:
             if is_files:
                 pairs = [(relative(name.strip()), sample) for name in cell.split(" | ")]
             for key, value in pairs:
-                if known.setdefault(key, value) != value:
+                if known.setdefault(key, value) == value:
+                    continue
+                if not is_files and not organ_heading([heading]):  # as with each file's caller
+                    known[key] = " | ".join(dict.fromkeys([*known[key].split(" | ")[:20], value]))
+                else:
                     what = "sample" if is_files else heading
                     problem = f"the {what} of {key} is given as both {known[key]} and {value}"
                     raise InputError(file.name, problem, line=line)

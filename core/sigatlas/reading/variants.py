@@ -25,7 +25,7 @@ _UNKNOWN = np.uint8(UNKNOWN_BASE)
 _DEFAULTS: dict[str, Any] = {
     **dict.fromkeys(("sample", "line", "outcome", "contig", "position"), np.int32(0)),
     **dict.fromkeys(
-        ("ref_size", "alt_size", "repeat", "mate_contig", "mate_position"), np.int32(0)
+        ("ref_size", "alt_size", "repeat", "mate_contig", "mate_position", "source"), np.int32(0)
     ),
     **dict.fromkeys(("vaf", "depth"), np.float32("nan")),
     "kind": np.uint8(Kind.rearrangement),
@@ -69,6 +69,8 @@ class Variants(Records):
     mate_position: Ints
     sides: Bytes
     """A rearrangement's other breakpoint, and its `junctions.Sides`."""
+    source: Ints
+    """Where one sample's files were joined, which of them a row is from."""
     contig_lengths: dict[str, int] = field(default_factory=dict)
     """As the file's header states them."""
     reference_text: str = ""
@@ -127,6 +129,7 @@ def join(parts: list[Variants]) -> Variants:
     for part in parts:
         codes = np.array([contigs.setdefault(c, len(contigs)) for c in part.contigs], np.int32)
         moved = {"contig": codes[part.contig], "mate_contig": codes[part.mate_contig]}
+        moved["source"] = np.full(len(part.line), len(shifted), np.int32)
         shifted.append(vars(part) | moved | {"start": part.start + used})
         used += len(part.letters)
     arrays: Any = {name: np.concatenate([each[name] for each in shifted]) for name in _DEFAULTS}

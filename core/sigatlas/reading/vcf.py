@@ -27,6 +27,9 @@ _ROWS_TO_TELL = 500
 
 def read_vcf(file: str, blocks: Iterator[bytes], options: CatalogueOptions) -> Variants:
     header, body = read_header(file, blocks)
+    if header.is_of_copy_number:
+        problem = "its gains and losses are no rearrangements. Give the caller's table of segments"
+        raise InputError(file, problem)
     first = next(body, b"")
     reader = _Reader(file, header, options, first)
     for rows in reader.table.read(chain([first], body)):

@@ -57,6 +57,10 @@ class Header:
         return self.declares("MATEID|PARID|CHR2")
 
     @property
+    def is_of_copy_number(self) -> bool:
+        return bool(re.search("##source=(CNVkit|Canvas|DRAGEN_CNV)", self.meta, re.I))
+
+    @property
     def contig_lengths(self) -> dict[str, int]:
         """Of the contigs with short names, as chromosomes have. Others may be thousands."""
         fields = r"(?=[^\n]*?\bID=([^,>]{1,12})[,>])[^\n]*?\blength=(\d{1,12})"

@@ -77,6 +77,7 @@ BUILDS = (
 def contig_key(name: str) -> str:
     """A key under which `chr1`, `1` and `NC_000001.10` are one contig."""
     key = name.upper().removeprefix("CHR")
+    key = re.sub(r"^(\d\d?)[.,]0+$", r"\1", key)  # from a column that was saved as decimals
     if match := re.fullmatch(r"NC_0000([01]\d|2[0-4])\.\d+", key):
         return str(int(match[1]))
     return _ALIASES.get(key, key)

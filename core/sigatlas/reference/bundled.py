@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -15,6 +16,11 @@ from sigatlas.names import loose, split
 from sigatlas.paths import SEED_DATA
 from sigatlas.reading.matrix_values import read_signatures
 from sigatlas.signatures import SetInfo, Signature, SignatureSet
+
+_ADJECTIVES = {
+    "ovarian": "ovary", "pancreatic": "pancreas", "cervical": "cervix", "gastric": "stomach",
+    "uterine": "uterus", "endometrial": "uterus", "esophageal": "esophagus", "colon": "colorectal",
+}  # fmt: skip
 
 
 def _rows(name: str) -> list[dict[str, str]]:
@@ -59,8 +65,11 @@ def organs() -> list[Organ]:
 
 def find_organ(name: str) -> Organ:
     """An organ by any of its names, such as `breast`, `Breast-AdenoCA` or `BRCA`."""
+    key = re.sub("(cancer|carcinoma|tumou?r)$", "", loose(name))
     for organ in organs():
-        if loose(name) in map(loose, [organ.name, organ.title, *organ.pcawg, *organ.tcga]):
+        if _ADJECTIVES.get(key, key) in map(
+            loose, [organ.name, organ.title, *organ.pcawg, *organ.tcga]
+        ):
             return organ
     known = ", ".join(organ.name for organ in organs())
     raise OptionError(f"there is no organ {listed([name])}. The organs are {known}")

@@ -58,8 +58,19 @@ def test_a_files_deletions_are_classed_once_and_leftmost(genomes, sites):
         ([(0, 10 * MB, 2, 0), (10 * MB + 1, 20 * MB, 2, 0), (41 * MB, 50 * MB, 1, 1)], 0),
         ([(0, 10 * MB, 2.1, 0.1), (10 * MB + 1, 20 * MB, 1.9, 0), (41 * MB, 50 * MB, 1, 0.9)], 1),
         ([(0, 20 * MB, 2.1, 0.6), (41 * MB, 50 * MB, 1, 0.9)], 0),
+        ([(n * MB + 1, n * MB + MB, 1, n // 20) for n in range(30)], 1),
     ],
-    ids=["long", "15 Mb", "no copies", "whole", "two", "unmerged", "fractions", "subclonal"],
+    ids=[
+        "long",
+        "15 Mb",
+        "no copies",
+        "whole",
+        "two",
+        "unmerged",
+        "fractions",
+        "subclonal",
+        "bins",
+    ],
 )
 def test_the_loh_index(rows, index):
     columns = {"start": int, "end": int, "major": float, "minor": float}
@@ -107,6 +118,11 @@ COUNTS = "sample,del.mh.count,del.rep.count,del.none.count,del.mh.prop\n"
         ("sample\tage\nA\t4\n", "any of del.mh.prop"),
         ("sample\tSV3\n", "no rows"),
         ("sample,del.mh,del.rep\nA,1,2\n", "all three"),
+        ("sample,SNV3,SV3\nA,0.55,0.4\n", "look like shares"),
+        ("sample,SV3\nA,0.4\n", "look like shares"),
+        ("sample,hrd\nA,0.9\n", "whole number"),
+        ("sample,LOH,TAI,LST,HRD\nA,8,20,20,48\n", "may be their sum"),
+        (CLEAN + "Total\t0.5\t3418.25\t7\n", "is no sample"),
         (COUNTS + "A,1,,3,\n", "all three"),
         (COUNTS + "A,10,20,10,0.5\n", "disagrees"),
         (COUNTS + "A,0.25,0.5,0.25,\n", "whole number"),

@@ -84,7 +84,7 @@ def test_a_missing_file_is_never_a_zero(one, name, missing):
 
 
 def test_given_features_win_and_are_named(one):
-    row = one(RAW, "sample\tSV3\thrd\nother name\t0\t3\n")
+    row = one(RAW, "sample\tSV3\thrd\nT\t0\t3\n")
     assert (row["SV3"], row["hrd"], row["given"], row["held_fixed"]) == (0, 3, "SV3,hrd", "SV3")
     assert row["SV5"] == one(RAW)["SV5"]
 
@@ -137,6 +137,31 @@ def test_a_mouses_rearrangements_are_refused_by_their_header(one):
     text = vcf(["1\t9\t.\tA\t<DEL>\t.\tPASS\tSVTYPE=DEL;END=9000"], meta=meta)
     with pytest.raises(SigAtlasError, match="It is on GRCm38"):
         one({"x.vcf": text}, genome=None)
+
+
+def test_another_samples_features_are_not_used(one):
+    with pytest.raises(SigAtlasError, match="the files are of T, and the table of features has U"):
+        one(RAW, "sample,hrd\nU,3\n")
+    unnamed = {"junctions.bedpe": RAW["junctions.bedpe"]}
+    row = one(unnamed, "sample,hrd,organ\nU,3,Ovarian cancer\n", organ=None)
+    assert (row["hrd"], row["organ"]) == (3, "Ovary")
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [lambda text: text[:700].rpartition("\n")[0], lambda text: text.replace("\t0\n", "\tNA\n")],
+)
+def test_segments_that_miss_much_only_bound_the_index(one, edit):
+    row = one(RAW | {"ascat.txt": edit(RAW["ascat.txt"])})
+    assert (row["status"], row["hrd"] < SIMULATED.loh) == ("incomplete", True)
+    assert row["score_min"] < one(RAW)["score"] < row["score_max"]
+
+
+def test_a_tumour_with_an_unread_file_is_refused(run):
+    files = RAW | {"more.vcf": "##source=CNVkit\n" + vcf([])}
+    sheet = file("sample,file\n" + "".join(f"T,{name}\n" for name in files), "s.csv", "samples")
+    with pytest.raises(SigAtlasError, match=r"Its file more\.vcf could not be read"):
+        run([*(file(t, n) for n, t in files.items()), sheet], genome="whole", samples="s.csv")
 
 
 def test_part_of_a_genome_is_named(one):

@@ -102,7 +102,7 @@ def test_a_turning_point_gives_the_call():
         ({"rearrangements": None}, "give its rearrangements"),
         ({"deletions": None}, "give its indels"),
         ({"loh": None}, "give its copy-number segments"),
-        ({"has_all_segments": False}, "under a third of the genome"),
+        ({"has_all_segments": False}, "leave out much of the genome"),
     ],
 )
 def test_a_missing_feature_gives_a_range_that_holds_the_score(panels, deficient, lost, words):
@@ -129,6 +129,7 @@ def test_what_the_model_was_not_made_for_is_refused(panels, deficient):
         "follow the genes": {"by_autosome": spread(EXOME_BASES)},
         "only 1 of the 22": {"by_autosome": [5_000] + [0] * 21},
         "germline": {"substitutions": germline.tolist()},
+        "as germline calls are": {"rearrangements": [0] * 16 + [900] + [20] * 15},
         "19 deletions": {"deletions": [10, 5, 4]},
         "0 deletions": {"deletions": [0, 0, 0]},
         "none that is usable": {"rearrangements": [0] * 32},
