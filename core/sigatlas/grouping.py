@@ -145,8 +145,8 @@ def _all_as_one(samples: list[Sample], receipts: list[FileReceipt]) -> Sample:
     if samples[1:] and (twice := clashing(pieces, receipts)):
         names = [receipts[pieces[at][0]].name for at in twice]
         raise OptionError(
-            f"the samples of {listed(list(dict.fromkeys(names)))} hold the same sort of mutation, so "
-            "they may be different tumours. To count them as one, give a sample sheet"
+            f"the samples of {listed(list(dict.fromkeys(names)))} hold the same sort of mutation, "
+            "so they may be different tumours. To count them as one, give a sample sheet"
         )
     if len(names := list(dict.fromkeys(each.name for each in samples if each.is_named))) > 1:
         raise OptionError(

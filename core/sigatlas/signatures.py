@@ -140,7 +140,9 @@ def find_set(source: SignatureSource, set_id: str) -> SetInfo:
         if info.id == set_id.strip().lower():
             return info
     known = ", ".join(info.id for info in sets)
-    raise OptionError(f"there is no signature set {listed([set_id])}. The sets are {known}")
+    raise OptionError(
+        f"there is no signature set {listed([set_id])}. The sets are {known}, and packs add more"
+    )
 
 
 def load_set(source: SignatureSource, set_id: str, type_id: ClassId = "sbs96") -> SignatureSet:

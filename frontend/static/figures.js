@@ -1,5 +1,7 @@
 // Draws the Plotly figures that a page carries as JSON.
 
+import { liveNetwork } from "./network.js";
+
 function loadPlotly() {
   return new Promise((onload, onerror) => {
     const script = document.createElement("script");
@@ -9,10 +11,12 @@ function loadPlotly() {
 
 async function draw(figure) {
   const canvas = figure.querySelector(".canvas");
-  const { data, layout } = JSON.parse(figure.querySelector("script").textContent);
+  const given = JSON.parse(figure.querySelector("script").textContent);
+  const { data, layout } = given.network ? await liveNetwork(given, canvas) : given;
   await Plotly.newPlot(canvas, data, layout, { displayModeBar: false, responsive: true });
-  canvas.on("plotly_click", ({ points: [{ customdata: sample }] }) => {
-    if (sample) location.search = new URLSearchParams({ sample });
+  canvas.on("plotly_click", ({ points: [{ customdata: target, data: trace }] }) => {
+    if (target && trace.meta === "link") location.assign(target);
+    else if (target) location.search = new URLSearchParams({ sample: target });
   });
   for (const button of figure.querySelectorAll("[data-save]")) {
     const format = button.dataset.save;

@@ -178,7 +178,7 @@ def test_signatures_are_served_from_the_database(client):
         assert len(body["items"]) == body["total"]
         return body["total"]
 
-    assert total("/signature-sets") == 10
+    assert total("/signature-sets") == 11
     assert total("/organs") == 21
     assert total("/signatures?set=signal-2020") == 192
     assert total("/signatures?set=&organ=breast&type=") == 11
@@ -195,7 +195,7 @@ def test_signatures_are_served_from_the_database(client):
 def test_the_schema_has_every_option(client):
     body = client.get("/openapi.json").json()["paths"][f"{API}/analyses"]["post"]["requestBody"]
     properties = body["content"]["multipart/form-data"]["schema"]["properties"]
-    others = {"count", "mutations", "pack"}
+    others = {"count", "mutations", "pack", "features", "one_tumour"}
     assert properties.keys() == {"files", "kind", "name", *FIT.options.model_fields, *others}
     assert not any("default" in properties[name] for name in others)
     assert properties["bootstraps"]["default"] == 100

@@ -7,15 +7,14 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, BeforeValidator, Field
 
-from sigatlas.channels import CLASSES, ClassId
+from sigatlas.channels import ClassId
 from sigatlas.errors import OptionError
 from sigatlas.reference.bundled import Organ, find_organ, organs
 from sigatlas.reference.genomes import Availability
 from sigatlas.reference.packs import known_packs
-from sigatlas.signatures import SetInfo, SignatureSet, find_set, load_set
+from sigatlas.signatures import SetInfo, SignatureSet, SignatureSource, find_set, load_set
 from sigatlas_app.api.shapes import TSV, Page, attachment
 from sigatlas_app.dependencies import TheStore
-from sigatlas_app.store import Store
 
 router = APIRouter(tags=["Reference data"])
 
@@ -33,12 +32,16 @@ def not_found() -> Iterator[None]:
         raise HTTPException(404, str(error)) from None
 
 
-def find_signatures(store: Store, set_id: str, type_id: ClassId, organ: str | None) -> SignatureSet:
+def find_signatures(
+    source: SignatureSource, set_id: str, type_id: ClassId, organ: str | None
+) -> SignatureSet:
     with not_found():
-        found = load_set(store.signatures, set_id, type_id)
+        found = load_set(source, set_id, type_id)
     if organ and not found.organ_specific:
         raise OptionError(f"{found.info.id} is not divided by organ")
-    return found.of_organ(find_organ(organ).name) if organ else found
+    if organ and not (found := found.of_organ(find_organ(organ).name)).members:
+        raise HTTPException(404, f"{found.info.id} has no {found.type} signatures for that organ")
+    return found
 
 
 class SignatureInfo(BaseModel):
@@ -49,11 +52,6 @@ class SignatureInfo(BaseModel):
     conversion: dict[str, float] | None = Field(description="Shares by reference signature.")
 
 
-class SignatureProfile(SignatureInfo):
-    channels: list[str]
-    profile: list[float] = Field(description="Each channel's probability.")
-
-
 @router.get("/signature-sets")
 def list_signature_sets(store: TheStore) -> Page[SetInfo]:
     return Page.whole(store.signatures.sets())
@@ -61,11 +59,20 @@ def list_signature_sets(store: TheStore) -> Page[SetInfo]:
 
 @router.get("/signature-sets/{set_id}.tsv", response_class=Response)
 def get_signature_matrix(
-    store: TheStore, set_id: str, type_id: Type = "sbs96", organ: str | None = None
+    store: TheStore,
+    set_id: str,
+    type_id: Type = "sbs96",
+    organ: str | None = None,
+    order: Literal["standard", "sigprofiler"] = "standard",
 ) -> Response:
-    found = find_signatures(store, set_id, type_id, organ)
+    """Other tools match channels by position. The standard order is MutationalPatterns'."""
+    found = find_signatures(store.signatures, set_id, type_id, organ)
     name = f"{found.info.id}.{type_id}.tsv"
-    return Response(found.to_tsv(), headers=attachment(name), media_type=TSV)
+    return Response(
+        found.to_tsv(for_sigprofiler=order == "sigprofiler"),
+        headers=attachment(name),
+        media_type=TSV,
+    )
 
 
 @router.get("/signatures")
@@ -76,7 +83,8 @@ def list_signatures(
     type_id: Annotated[ClassId | Literal[""], Query(alias="type")] = "",
 ) -> Page[SignatureInfo]:
     """Every signature that matches all the filters given."""
-    sets = [find_set(store.signatures, set_id)] if set_id else store.signatures.sets()
+    source = store.signatures
+    sets = [find_set(source, set_id)] if set_id else source.sets()
     organ = organ and find_organ(organ).name
     return Page.whole(
         [
@@ -84,25 +92,9 @@ def list_signatures(
             for info in sets
             for each in info.types
             if type_id in ("", each)
-            for member in store.signatures.load(info, each).members
+            for member in source.load(info, each).members
             if not organ or member.organ == organ
         ]
-    )
-
-
-@router.get("/signatures/{set_id}/{name}")
-def get_signature(
-    store: TheStore, set_id: str, name: str, type_id: Type = "sbs96"
-) -> SignatureProfile:
-    with not_found():
-        found = load_set(store.signatures, set_id, type_id)
-        row = found.index(name)
-    return SignatureProfile(
-        set=found.info.id,
-        type=type_id,
-        channels=list(CLASSES[type_id].labels),
-        profile=found.profiles[row].tolist(),
-        **vars(found.members[row]),
     )
 
 

@@ -7,7 +7,7 @@ import typer
 
 from sigatlas.analysis.kinds import CATALOGUE, FIT, HRDETECT
 from sigatlas.errors import SigAtlasError
-from sigatlas_app.cli import analyses, genomes, packs, servers, signet
+from sigatlas_app.cli import analyses, atlas, genomes, packs, servers, signet
 
 app = typer.Typer(
     help="Mutational signatures in cancer: fit them to tumours, or serve the site.",
@@ -21,6 +21,7 @@ for _kind in (FIT, CATALOGUE, HRDETECT):
 for _command in (servers.serve, servers.migrate, servers.web, servers.worker):
     app.command()(_command)
 app.add_typer(signet.app, name="signet")
+app.add_typer(atlas.app, name="atlas")
 app.add_typer(genomes.app, name="genome")
 app.add_typer(packs.app, name="data")
 

@@ -109,20 +109,27 @@ def _run(kind: Kind, files: list[Path], out: Path, values: dict[str, Any]) -> No
     _report(json.loads(results["result.json"]), out)
 
 
-def _write(results: dict[str, bytes], out: Path, sources: list[Path]) -> None:
-    """Replace an earlier run's results whole, and never an input."""
+def write_files(results: dict[str, bytes], out: Path, sources: list[Path]) -> None:
+    """Never over an input."""
     inputs = {path.resolve() for path in sources}
     for name, content in results.items():
         if (out / name).resolve() in inputs and (out / name).read_bytes() != content:
             raise OptionError(f"the results would overwrite {out / name}. Choose another --out")
     out.mkdir(parents=True, exist_ok=True)
+    for name, content in results.items():
+        (out / name).write_bytes(content)
+
+
+def _write(results: dict[str, bytes], out: Path, sources: list[Path]) -> None:
+    """Replace an earlier run's results whole."""
+    stale = _earlier_results(out) - results.keys()
+    write_files(results, out, sources)
+    inputs = {path.resolve() for path in sources}
     patterns = [pattern for kind in KINDS.values() for pattern in kind.results]
-    for name in _earlier_results(out) - results.keys():
+    for name in stale:
         is_result = "/" not in name and any(fnmatch(name, pattern) for pattern in patterns)
         if is_result and (out / name).resolve() not in inputs:
             (out / name).unlink(missing_ok=True)
-    for name, content in results.items():
-        (out / name).write_bytes(content)
 
 
 def _earlier_results(out: Path) -> set[str]:

@@ -1,4 +1,4 @@
-"""The home, API, genome and pack pages, and those that take a key or the operator's token."""
+"""The home, API and data pages, and those that take a key or the operator's token."""
 
 import re
 from typing import Annotated
@@ -56,18 +56,23 @@ def take_key(
 def take_operator_token(request: Request, access: TheAccess, token: str = "") -> Response:
     if not access.is_operator_token(token):
         raise HTTPException(403, "open the operator's link that the server printed when it started")
-    response = RedirectResponse("/genomes", 303)
+    response = RedirectResponse("/data#genomes", 303)
     set_cookie(request, response, OPERATOR_COOKIE, token)
     return response
 
 
+@router.get("/data")
+def data(request: Request, store: TheStore, access: TheAccess) -> Response:
+    return render(
+        request,
+        "data.html",
+        sets=store.signatures.sets(),
+        packs=list_packs(store).items,
+        genomes=store.genomes().available(),
+        is_operator=access.is_operator(request),
+    )
+
+
 @router.get("/genomes")
-def genomes(request: Request, store: TheStore, access: TheAccess) -> Response:
-    found = store.genomes().available()
-    return render(request, "genomes.html", genomes=found, is_operator=access.is_operator(request))
-
-
-@router.get("/packs")
-def packs(request: Request, store: TheStore, access: TheAccess) -> Response:
-    found = list_packs(store).items
-    return render(request, "packs.html", packs=found, is_operator=access.is_operator(request))
+def genomes() -> Response:
+    return RedirectResponse("/data#genomes", 308)

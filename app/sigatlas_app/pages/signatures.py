@@ -1,77 +1,128 @@
-"""The list of a set's signatures, and each signature's page."""
+"""The pages of a set, a signature and an organ."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
+import numpy as np
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import Response
 
-from sigatlas.figures.profiles import channel_colours, profile
+from sigatlas.atlas import entries
+from sigatlas.atlas.clustering import Tree
+from sigatlas.atlas.finding import nearest_in
+from sigatlas.atlas.library import REFERENCE_SET, Atlas
+from sigatlas.atlas.shapes import Named, Prevalence, signature_path
+from sigatlas.channels import CLASSES
+from sigatlas.figures import atlas as figures
+from sigatlas.figures import style
+from sigatlas.figures.profiles import profile
+from sigatlas.figures.targets import targets
 from sigatlas.fitting.choosing import ORGAN_SET
 from sigatlas.reference.bundled import organs
-from sigatlas.signatures import find_set, load_set
+from sigatlas.signatures import find_set
+from sigatlas_app.api.explore import TheAtlas, get_organ, get_signature
 from sigatlas_app.api.reference import Type, find_signatures, not_found
-from sigatlas_app.dependencies import TheStore
-from sigatlas_app.templating import render
+from sigatlas_app.pages.explore import pack_needed, show
 
 router = APIRouter()
+
+_OUTSIDERS = 6
+_MOST_LEAVES = 60
 
 
 @router.get("/signatures")
 def signature_list(
     request: Request,
-    store: TheStore,
+    atlas: TheAtlas,
     set_id: Annotated[str, Query(alias="set")] = ORGAN_SET,
     type_id: Type = "sbs96",
     organ: str = "",
 ) -> Response:
+    if response := pack_needed(request, atlas, set_id, type_id):
+        return response
     # The form keeps its other menus when the set changes, and the new set may not have them.
     with not_found():
-        info = find_set(store.signatures, set_id)
+        info = find_set(atlas.source, set_id)
     type_id = type_id if type_id in info.types else info.types[0]
-    has_organs = store.signatures.load(info, type_id).organ_specific
-    found = find_signatures(store, set_id, type_id, organ if has_organs else None)
-    heights = (40 * found.profiles / found.profiles.max(axis=1, keepdims=True)).round().astype(int)
-    return render(
+    present = {member.organ for member in atlas.set(info.id, type_id).members}
+    organ = organ if organ in present else ""
+    return show(
         request,
-        "signatures.html",
-        sets=store.signatures.sets(),
-        organs=organs() if has_organs else [],
-        organ=found.members[0].organ if organ and has_organs else "",
-        found=found,
-        sketches=[_sketch(row, channel_colours(found.type)) for row in heights.tolist()],
+        atlas,
+        "signatures",
+        organs=[each for each in organs() if each.name in present],
+        organ=organ,
+        found=find_signatures(atlas.source, info.id, type_id, organ),
     )
-
-
-def _sketch(heights: list[int], colours: list[str]) -> dict[str, str]:
-    """A small profile as one SVG path for each colour."""
-    paths = dict.fromkeys(colours, "")
-    for x, (height, colour) in enumerate(zip(heights, colours, strict=True)):
-        paths[colour] += f"M{x}.5 40v-{height}" if height else ""
-    return paths
 
 
 @router.get("/signatures/{set_id}/{name}")
 def signature_page(
-    request: Request, store: TheStore, set_id: str, name: str, type_id: Type = "sbs96"
+    request: Request, atlas: TheAtlas, set_id: str, name: str, type_id: Type = "sbs96"
 ) -> Response:
-    with not_found():
-        found = load_set(store.signatures, set_id, type_id)
-        row = found.index(name)
-    member = found.members[row]
-    converted_here = [
-        (info, other)
-        for info in store.signatures.sets()
-        if info.reference_set == found.info.id
-        for other in store.signatures.load(info, type_id).members
-        if member.name in (other.conversion or {})
-    ]
-    values = found.profiles[row]
-    return render(
+    if response := pack_needed(request, atlas, set_id, type_id):
+        return response
+    entry = get_signature(atlas, set_id, name, type_id)
+    found, values = atlas.set(entry.set, type_id), np.array(entry.profile)
+    errors = 100 * np.array(entry.standard_error) if entry.standard_error else None
+    shown: dict[str, Any] = {
+        "profile": profile(found.type, 100 * values, unit="Share (%)", errors=errors)
+    }
+    overall = [each for each in entry.prevalence if each.cohort == entries.ALL_COHORTS]
+    if overall[1:]:
+        paths = [f"/explore/organs/{each.organ}" for each in overall]
+        shown["prevalence"] = figures.prevalence(overall, [each.organ for each in overall], paths)
+    if entry.members[1:]:
+        shown["spread"] = figures.spread(entry.members)
+    if entry.members:
+        shown["dendrogram"] = _dendrogram(atlas, entry)
+    if drivers := [each for each in entry.drivers if each.enriched]:
+        shown["drivers"] = targets(drivers)
+    return show(
         request,
-        "signature.html",
+        atlas,
+        "signature",
         found=found,
-        member=member,
-        converted_here=converted_here,
-        peaks=[(found.type.labels[i], values[i]) for i in (-values).argsort(kind="stable")[:3]],
-        figure=profile(found.type, 100 * values, unit="Share (%)"),
+        entry=entry,
+        overall=overall,
+        organs={each.name: each for each in organs()},
+        peaks=[(entry.channels[at], values[at]) for at in (-values).argsort(kind="stable")[:3]],
+        figures=shown,
+    )
+
+
+def _dendrogram(atlas: Atlas, entry: entries.SignatureEntry) -> style.Figure:
+    """Its members, among the few other organ signatures that come closest."""
+    members = {(each.set, each.name): each for each in entry.members[:_MOST_LEAVES]}
+    own = atlas.set(entry.members[0].set, entry.type)
+    near = nearest_in(own, np.array(entry.profile), len(entry.members) + _OUTSIDERS)
+    inside = {each.name for each in entry.members}
+    leaves: list[Named] = [
+        *members.values(),
+        *[e for e in near if e.name not in inside][:_OUTSIDERS],
+    ]
+    sets = [atlas.set(each.set, each.type) for each in leaves]
+    profiles = [s.profiles[s.index(each.name)] for s, each in zip(sets, leaves, strict=True)]
+    colours = [style.ACCENT if each.name in inside else style.UNASSIGNED for each in leaves]
+    names, paths = [each.name for each in leaves], [each.path for each in leaves]
+    return figures.dendrogram(Tree(np.array(profiles)), names, colours, paths)
+
+
+@router.get("/explore/organs/{name}")
+def organ_page(request: Request, atlas: TheAtlas, name: str) -> Response:
+    entry = get_organ(atlas, name)
+    overall: dict[tuple[str, str], list[Prevalence]] = {}
+    for row in (each for each in entry.prevalence if each.cohort == entries.ALL_COHORTS):
+        overall.setdefault((row.type, row.set), []).append(row)
+    bars = {
+        type_id: figures.prevalence(
+            rows, [each.signature for each in rows],
+            [signature_path(set_id, each.signature, type_id) for each in rows],
+        )
+        for (type_id, set_id), rows in overall.items()
+        if set_id == REFERENCE_SET
+    }  # fmt: skip
+    own = {each.signature: each for each in overall.get(("sbs96", ORGAN_SET), ())}
+    cohorts = {each.cohort: each.tumours for each in entry.prevalence if each.type == "sbs96"}
+    return show(
+        request, atlas, "organ", entry=entry, bars=bars, own=own, cohorts=cohorts, classes=CLASSES
     )

@@ -41,9 +41,7 @@ def seed_signatures(session: Session) -> None:
 
 
 def seed_atlas(session: Session) -> None:
-    seeded = {
-        name: digest for name, digest in session.execute(select(AtlasTable.name, AtlasTable.digest))
-    }
+    seeded = {row.name: row.digest for row in session.scalars(select(AtlasTable))}
     for path in sorted(SEED_DATA.glob("atlas/*.tsv")):
         content = path.read_bytes()
         if seeded.get(path.stem) != (digest := hashlib.sha256(content).hexdigest()):

@@ -270,7 +270,7 @@ def _sheet_warnings(cohort: Cohort, sheet: Sheet, unknown_organs: list[str]) -> 
         if any(files[at].format == "catalogue" for at in clashing(sample.pieces, cohort.receipts)):
             raise OptionError(
                 f"{sheet.name} gives {sample.name} a catalogue and another file of its class, "
-                f"which could count mutations twice. Leave one out of {listed(cohort.files_of(sample))}"
+                f"which could count mutations twice: {listed(cohort.files_of(sample))}"
             )
     lists = {
         "names files that were not given": [file for file in sheet.files if file not in given],

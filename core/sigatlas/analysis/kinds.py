@@ -148,7 +148,7 @@ GENOME = Kind(
     GenomeOptions,
     (Stage("install", "Installing the genome", 1),),
     {"result.json": "The genome's name, hash and size"},
-    operator_page="/genomes",
+    operator_page="/data#genomes",
 )
 PACK = Kind(
     "pack",
@@ -156,7 +156,7 @@ PACK = Kind(
     PackOptions,
     (Stage("install", "Installing the pack", 1),),
     {"result.json": "The pack's licence and files"},
-    operator_page="/packs",
+    operator_page="/data#packs",
 )
 KINDS = {kind.name: kind for kind in (FIT, CATALOGUE, HRDETECT, GENERATE, GENOME, PACK)}
 

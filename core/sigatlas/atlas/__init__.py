@@ -1,1 +1,1 @@
-"""The Signal paper's methods for relating signatures to each other, and the atlas made with them."""
+"""The Signal paper's methods for relating signatures, and the atlas that is made with them."""

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.stats import fisher_exact
 
-from sigatlas.kernels import Floats
+from sigatlas.kernels import Floats, Ints
 
 LEAST_MUTATIONS = {"sbs96": 1_000, "sv32": 50}
 """From this exposure a tumour has a signature."""
@@ -40,15 +40,15 @@ def associations(
         for gene in genes:
             carriers.setdefault(gene, []).append(row)
 
-    def by_organ(rows: list[int] | slice) -> Floats:
+    def by_organ(rows: list[int] | slice) -> Ints:
         counts = np.zeros((len(names), len(signatures)), np.int64)
         np.add.at(counts, organ[rows], has[rows])
-        return counts  # type: ignore[return-value]
+        return counts
 
     @cache
     def p_value(total: int, signature: int, driver: int, both: int) -> float:
         table = [[both, driver - both], [signature - both, total - signature - driver + both]]
-        return float(fisher_exact(table).pvalue)
+        return float(fisher_exact(np.array(table)).pvalue)
 
     with_signature, found = by_organ(slice(None)), []
     for gene, rows in sorted(carriers.items()):

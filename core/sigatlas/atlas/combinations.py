@@ -1,4 +1,4 @@
-"""A signature as a mix of a few others: the network and the conversion matrix of the Signal paper."""
+"""A signature as a mix of a few others: the Signal paper's network and conversion matrix."""
 
 from collections.abc import Iterator
 from functools import cache

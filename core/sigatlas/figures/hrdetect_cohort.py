@@ -9,7 +9,7 @@ import polars as pl
 from sigatlas.figures import style
 from sigatlas.figures.cohort import MOST_POINTS
 from sigatlas.figures.hrdetect import shown
-from sigatlas.figures.style import Figure, axis, colour, figure, name_axis, plain
+from sigatlas.figures.style import Figure, axis, figure, name_axis, organ_colour, plain
 from sigatlas.hrdetect import model
 from sigatlas.hrdetect.tables import RULES, calls_by_organ
 
@@ -101,7 +101,7 @@ def heatmap(table: pl.DataFrame) -> Figure | None:
     calls = np.where(table["call_score"].to_numpy(), style.INK, style.UNASSIGNED).tolist()
     notes = [
         (calls, [shown(score) for score in table["score"]]),
-        ([colour(organ) for organ in organs], organs),
+        ([organ_colour(organ) for organ in organs], organs),
     ]
     strips = [
         {

@@ -15,6 +15,7 @@ def profile(
     *,
     unit: str = "Mutations",
     top: float | None = None,
+    errors: Floats | None = None,
 ) -> Figure:
     """`top` fixes the axis, so that several profiles can be compared."""
     bands, headings, start = [], [], -0.5
@@ -34,13 +35,20 @@ def profile(
             }
         )
         start = end
-    bars = {
+    bars: Figure = {
         "type": "bar",
         "y": values.round(4).tolist(),
         "marker": {"color": channel_colours(mutation_class)},
         "hovertext": [plain(label) for label in mutation_class.labels],
         "hovertemplate": "%{hovertext}: %{y:,.4~f}<extra></extra>",
     }
+    if errors is not None:
+        bars["error_y"] = {
+            "array": errors.round(4).tolist(),
+            "thickness": 1,
+            "width": 1.5,
+            "color": "#52606d",
+        }
     ticks = [tick for group in mutation_class.groups for tick in group.ticks]
     font = {"family": "ui-monospace, monospace", "size": 9}
     return figure(
@@ -53,3 +61,12 @@ def profile(
         xaxis=name_axis(ticks, tickangle=-90, tickfont=font, range=[-0.5, start]),
         yaxis=axis(unit, **({"range": [0, 1.05 * top]} if top else {})),
     )
+
+
+def sketch(mutation_class: MutationClass, values: list[float]) -> dict[str, str]:
+    """A small profile, 40 high, as one SVG path for each colour."""
+    colours, scale = channel_colours(mutation_class), 40 / max(values)
+    paths = dict.fromkeys(colours, "")
+    for x, (value, colour) in enumerate(zip(values, colours, strict=True)):
+        paths[colour] += f"M{x}.5 40v-{height}" if (height := round(value * scale)) else ""
+    return paths

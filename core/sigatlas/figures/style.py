@@ -6,6 +6,8 @@ import re
 import zlib
 from typing import Any
 
+from sigatlas.reference.bundled import organs
+
 Figure = dict[str, Any]
 
 INK = "#1f2933"
@@ -24,13 +26,19 @@ def colour(signature: str) -> str:
     """A signature's colour, which depends on its name alone."""
     if match := re.fullmatch(r".+_([A-O])", signature):
         return _PALETTE[ord(match[1]) - ord("A")]
-    if match := re.fullmatch(r"(?:SBS|DBS|ID|SV|RefSig|Signature_)(\d{1,3})([a-z]?)", signature):
+    if match := re.fullmatch(r"(?:SBS|DBS|ID|SV|RefSigR?|Signature_)(\d{1,3})([a-z]?)", signature):
         number = int(match[1]) + (7 * (ord(match[2]) - ord("a")) if match[2] else 0)
     else:
         number = zlib.crc32(signature.encode())
     # Steps of the golden angle keep neighbouring numbers far apart in hue.
     hue, lightness = number * 0.381966 % 1, (0.42, 0.56, 0.68)[number % 3]
     return "#" + "".join(f"{round(255 * c):02x}" for c in colorsys.hls_to_rgb(hue, lightness, 0.55))
+
+
+def organ_colour(organ: str) -> str:
+    """Signal's organs each have their own."""
+    names = [each.name for each in organs()]
+    return colour(f"SBS{names.index(organ)}") if organ in names else UNASSIGNED
 
 
 def plain(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import islice, pairwise, zip_longest
 
 import numpy as np
 import polars as pl
@@ -20,6 +20,7 @@ from sigatlas.signatures import SignatureSet
 
 _SEARCH_ROWS = 60
 _GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_NUMBER = re.compile(r"-?[\d.,]+([eE][-+]?\d+)?")
 # Headings, as `loose` writes them.
 _ORGAN = re.compile(ORGAN.replace(" ", "|"))
 _DONOR = re.compile(r"(donor|patient)s?(id)?")
@@ -29,6 +30,7 @@ _NO_SIGNATURE = re.compile(r"|x|index|unnamed\d+|accuracy|cosine|mutations|unass
 @dataclass(frozen=True)
 class Exposures:
     samples: list[str]
+    names: list[str]
     values: Floats
     """(samples, signatures), in the set's order. A signature that the table lacks is 0."""
     organs: list[str] | None
@@ -56,9 +58,32 @@ def _table(file: InputFile, known: set[str]) -> tuple[list[str], list[Row]]:
     raise InputError(file.name, "no row or column holds the names of the set's signatures")
 
 
-def read_exposures(file: InputFile, signatures: SignatureSet) -> Exposures:
-    """Mutations or shares. Columns of text, and of totals or the unassigned rest, are skipped."""
-    keys = {loose(name): column for column, name in enumerate(signatures.names)}
+def _own_names(file: InputFile) -> list[str]:
+    """The headings over numbers, in a table that has a row for each sample."""
+    text = decode(file, line_blocks(file))
+    for separator in SEPARATORS:
+        top = [cells for _, cells in islice(rows(file, text, separator), _SEARCH_ROWS)]
+        for header, row in pairwise(cells for cells in top if sum(map(bool, cells)) > 1):
+            pairs = zip(header[::-1], row[::-1], strict=False)
+            names = [name.strip() for name, cell in pairs if _NUMBER.fullmatch(cell.strip())][::-1]
+            others = (_NO_SIGNATURE, SAMPLE_HEADING, _DONOR)
+            names = [
+                n
+                for n in names
+                if not is_total(n) and not any(p.fullmatch(loose(n)) for p in others)
+            ]
+            if len(names) > 1:
+                return names
+    raise InputError(file.name, "it needs a row for each sample, and two or more signatures")
+
+
+def read_exposures(file: InputFile, signatures: SignatureSet | None = None) -> Exposures:
+    """Mutations or shares. Columns of text, and of totals or the unassigned rest, are skipped.
+
+    With no set, every other column is a signature.
+    """
+    names = signatures.names if signatures else _own_names(file)
+    keys = {loose(name): column for column, name in enumerate(names)}
     header, body = _table(file, set(keys))
     body = [(line, cells) for line, cells in body if not is_total(cells[0])]
     if not 0 < len(body) <= limits.SAMPLES:
@@ -86,7 +111,7 @@ def read_exposures(file: InputFile, signatures: SignatureSet) -> Exposures:
         elif not (_NO_SIGNATURE.fullmatch(key) or is_total(heading)):
             foreign.append(heading)
     if foreign:
-        problem = f"{listed(foreign)} is no signature of {signatures.info.id}"
+        problem = f"{listed(foreign)} is no signature of {signatures.info.id if signatures else 'the first row'}"
         raise InputError(file.name, f"{problem}. Choose their set, or remove the column")
     if marked and all(map(_GROUPED.fullmatch, marked)):
         problem = f"{marked[0]} may be a fraction or in thousands. Save it with no separators"
@@ -98,7 +123,7 @@ def read_exposures(file: InputFile, signatures: SignatureSet) -> Exposures:
     organs, donors = take(_ORGAN), take(_DONOR)
     numbered = [str(row + 1) for row in range(len(body))]
     samples = take(SAMPLE_HEADING) or next(iter(text.values()), donors or numbered)
-    return Exposures(samples, values, organs, donors)
+    return Exposures(samples, names, values, organs, donors)
 
 
 def _check(file: InputFile, name: str, cells: list[str], numbers: Floats, body: list[Row]) -> None:

@@ -125,7 +125,8 @@ class Variants(Records):
 def join(parts: list[Variants]) -> Variants:
     """Several files of one sample as one table."""
     contigs: dict[str, int] = {}
-    shifted, used = [], 0
+    shifted: list[dict[str, Any]] = []
+    used = 0
     for part in parts:
         codes = np.array([contigs.setdefault(c, len(contigs)) for c in part.contigs], np.int32)
         moved = {"contig": codes[part.contig], "mate_contig": codes[part.mate_contig]}

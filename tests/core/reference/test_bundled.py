@@ -29,6 +29,7 @@ def test_every_cosmic_version_is_there():
         for info in Bundled().sets()[2:]
     }
     assert sizes == {
+        "mutagens-2019": [54, 8],
         "cosmic-3.6": [101, 22, 25, 12], "cosmic-3.5": [97, 22, 25, 12],
         "cosmic-3.4": [86, 20, 23, 10],
         "cosmic-3.3": [79, 11, 18], "cosmic-3.2": [78, 11, 18], "cosmic-3.1": [72, 11, 18],
