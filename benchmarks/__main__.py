@@ -8,7 +8,7 @@ from pathlib import Path
 # Before NumPy and Polars start their threads.
 os.environ |= dict.fromkeys(("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
 
-from benchmarks import fitting, hrdetect, interfaces, peer, reading, signet
+from benchmarks import explore, fitting, hrdetect, interfaces, peer, reading, signet
 from benchmarks.simulated import Bench
 
 PARTS = {
@@ -16,6 +16,7 @@ PARTS = {
     "reading": [reading.rows],
     "interfaces": [interfaces.rows],
     "hrdetect": [hrdetect.rows],
+    "explore": [explore.rows],
     "signet": [signet.accuracy, signet.intervals, signet.detector, signet.real, signet.others],
     "signet-speed": [signet.speed],
 }
@@ -33,7 +34,7 @@ with tempfile.TemporaryDirectory() as scratch:
     bench = Bench(Path(scratch))
     for part in arguments.parts:
         print(f"\n## {part.capitalize()}")
-        if part.startswith("signet") and not signet.SHARED.is_dir():
+        if part.startswith(("signet", "explore")) and not signet.SHARED.is_dir():
             print("\nSkipped: the validation data is not in ../shared")
             continue
         for table in PARTS[part]:

@@ -16,7 +16,7 @@ from sigatlas.tables import frame_tsv
 from sigatlas_app.settings import Settings
 from tests.support.server import Server
 
-OPTIONS = {"organ": "Breast"}
+OPTIONS = {"kind": "hrdetect", "organ": "Breast"}
 
 
 def _raw_files(bench, simulated, tumours):
@@ -43,12 +43,17 @@ def rows(bench):
     genomes = Settings(**bench.settings).genomes()
 
     def in_process(paths):
-        job = Job(HRDETECT.options.parse(OPTIONS), [*map(InputFile.at, paths)], genomes, Bundled())
+        job = Job(
+            HRDETECT.options.parse({"organ": "Breast"}),
+            [*map(InputFile.at, paths)],
+            genomes,
+            Bundled(),
+        )
         local.run(HRDETECT, job)
 
     os.sync()
     with Server(bench.settings, bench.folder / "log") as server:
-        rest = partial(through_server, server.client, options=OPTIONS | {"kind": "hrdetect"})
+        rest = partial(through_server, server.client, options=OPTIONS)
         for _ in range(20):  # until every slot is warm
             rest(raw[:4])
         for title, paths, repeats in (
@@ -57,7 +62,7 @@ def rows(bench):
             ("1,000 tumours' catalogues and segments", catalogues, 3),
         ):
             served, page = medians(partial(rest, paths), repeats)
-            cli, peak = medians(partial(through_cli, bench, paths, OPTIONS, "hrdetect"), repeats)
+            cli, peak = medians(partial(through_cli, bench, paths, OPTIONS), repeats)
             library = median_seconds(partial(in_process, paths), repeats) if repeats > 1 else None
             yield [
                 title,

@@ -14,6 +14,7 @@ from benchmarks.tables import as_table, bedpe
 from benchmarks.timing import shown
 from tests.support.server import SIGATLAS, Server, environment, result_of
 
+_RESULTS = {"fit": "exposures.tsv", "catalogue": "catalogue.sbs96.tsv", "hrdetect": "hrdetect.tsv"}
 # A small parent, because a child's peak starts from the size of the process that forked it.
 _MEASURE = """
 import resource, subprocess, sys, time
@@ -23,14 +24,14 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 
 
-def through_cli(bench, paths, options, kind="fit"):
-    flags = [f"--{name}={value}" for name, value in options.items()]
+def through_cli(bench, paths, options):
+    flags = [f"--{name}={value}" for name, value in options.items() if name != "kind"]
     command = [
         sys.executable,
         "-c",
         _MEASURE,
         *SIGATLAS,
-        kind,
+        options.get("kind", "fit"),
         *paths,
         *flags,
         "--out",
@@ -48,7 +49,7 @@ def through_server(client, paths, options):
         files = [("files", opened[path]) for path in paths]  # Each part is read from the start.
         start = time.perf_counter()
         state = result_of(client, client.post("/api/v1/analyses", files=files, data=options))
-    name = "hrdetect.tsv" if state["kind"] == "hrdetect" else "exposures.tsv"
+    name = _RESULTS[state["kind"]]
     client.get(f"/api/v1/analyses/{state['id']}/files/{name}").raise_for_status()
     done = time.perf_counter()
     client.get(f"/analyses/{state['id']}").raise_for_status()
@@ -75,15 +76,16 @@ def rows(bench):
     yield ["Input", "Fit", "CLI", "CLI's peak memory", "REST", "Page"]
     breast, signet = {"organ": "Breast"}, {"method": "signet"}
     tumour, large = bench.vcf(5_000, True, True), bench.save("cohort.tsv", cohort(10_000).to_tsv())
+    count = {"kind": "catalogue"}
     maf = as_table(bench.vcf(10_000_000), "MAF", 1_000)
     cases = [
         ("One tumour's VCF, 5,000 records", [tumour], breast, 9),
         ("One tumour's VCF, 5,000 records", [tumour], {}, 9),
         ("One tumour's VCF, 5,000 records", [tumour], signet, 9),
         ("500 such VCFs", [tumour] * 500, breast, 1),
-        ("10,000 VCFs of 200 records", [bench.vcf(200, True, True)] * 10_000, breast, 1),
-        ("The same in one zip", [_zipped(bench, bench.vcf(200, True, True), 10_000)], breast, 1),
-        ("A MAF of 10,000,000 rows and 1,000 samples", [maf], breast, 1),
+        ("10,000 VCFs of 200 records", [bench.vcf(200, True, True)] * 10_000, count, 1),
+        ("The same in one zip", [_zipped(bench, bench.vcf(200, True, True), 10_000)], count, 1),
+        ("A MAF of 10,000,000 rows and 1,000 samples", [maf], count, 1),
         ("1,000,000 indels", [bench.vcf(1_000_000, indels=True)], {"type": "id83"}, 1),
         ("20,000 rearrangements", [bedpe(bench.folder, 20_000)], {"type": "sv32"}, 3),
         ("5,000,000 records, sites only", [bench.vcf(5_000_000)], breast, 1),
@@ -100,4 +102,5 @@ def rows(bench):
             rest, page = medians(partial(through_server, server.client, paths, options), repeats)
             cli, peak = medians(partial(through_cli, bench, paths, options), repeats)
             name = "SigNet" if options is signet else options.get("organ", "newest COSMIC")
+            name = "None" if options is count else name
             yield [title, name, shown(cli), f"{peak / 1e6:,.0f} MB", shown(rest), shown(page)]

@@ -23,6 +23,8 @@ function traces({ nodes, edges }, type, colours) {
       marker: { color, size: 12, line: { color: "white", width: 1 } },
     });
   });
+  const named = groups.filter((each) => each.x.length > 1);
+  const middle = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
   return [
     { type: "scatter", mode: "lines", x: ends("x"), y: ends("y"), line: { color: "#c9d0d8", width: 0.6 }, hoverinfo: "skip", showlegend: false },
     markers({
@@ -34,6 +36,16 @@ function traces({ nodes, edges }, type, colours) {
       marker: { symbol: "triangle-up", size: 5, color: "#9aa5b1", angle: edges.map(angle) },
     }),
     ...groups.filter((each) => each.x.length),
+    {
+      type: "scatter",
+      mode: "text",
+      showlegend: false,
+      hoverinfo: "skip",
+      x: named.map((each) => middle(each.x)),
+      y: named.map((each) => middle(each.y)),
+      text: named.map((each) => each.name),
+      textfont: { size: 13, weight: 600, color: "#1f2933", shadow: "auto" },
+    },
   ];
 }
 

@@ -14,7 +14,16 @@ OWNERS_ONLY = [
     ("PATCH", ""), ("DELETE", ""), ("POST", "/cancel"), ("POST", "/rerun"),
     ("GET", "/inputs"), ("GET", "/inputs/0"),
 ]  # fmt: skip
-PAGES = ["/", "/analyse", "/analyses/x", "/signatures", "/signatures/x/x", "/genomes", "/docs"]
+PAGES = [
+    "/",
+    "/analyse",
+    "/analyses/x",
+    "/signatures",
+    "/signatures/x/x",
+    "/data",
+    "/explore",
+    "/docs",
+]
 
 
 def routes(app):

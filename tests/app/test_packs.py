@@ -12,9 +12,9 @@ def test_install_and_list_from_the_shell(shared, new_settings):
 def test_only_the_operator_installs_a_pack(app, client, work):
     fields = {"kind": "pack", "pack": "pcawg"}
     assert client.post("/api/v1/analyses", data=fields).status_code == 403
-    assert "sigatlas data install pcawg" in client.get("/packs").text
+    assert "sigatlas data install pcawg" in client.get("/data").text
     client.get(f"/operator?token={app.state.access.operator_token}")
-    assert 'aria-label="Install pcawg"' in client.get("/packs").text
+    assert 'aria-label="Install pcawg"' in client.get("/data").text
     place = client.post("/api/v1/analyses", data=fields).headers["Location"]
     work()
     assert "the mirror does not have it" in client.get(place).json()["error"]

@@ -32,7 +32,7 @@ def shape(path):
 
 
 def crawl(client, most_alike):
-    """Each response. Pages of a signature or an organ are all visited, and others `most_alike` times."""
+    """Each response: all signatures' and organs' pages, and `most_alike` of each other shape."""
     waiting, seen, shapes = deque(["/"]), {"/"}, {}
     while waiting:
         path = waiting.popleft()

@@ -201,7 +201,7 @@ def spectrum_file(
     if spectrum and spectrum.size:
         content = spectrum.file.read(finding.SPECTRUM_BYTES + 1)
         return InputFile.of(tidy(spectrum.filename or "") or "the spectrum", content)
-    return InputFile.of("the spectrum", text.encode())
+    return finding.pasted(text)
 
 
 @router.post("/nearest")

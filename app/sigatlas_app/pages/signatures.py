@@ -100,11 +100,16 @@ def _dendrogram(atlas: Atlas, entry: entries.SignatureEntry) -> style.Figure:
         *members.values(),
         *[e for e in near if e.name not in inside][:_OUTSIDERS],
     ]
-    sets = [atlas.set(each.set, each.type) for each in leaves]
-    profiles = [s.profiles[s.index(each.name)] for s, each in zip(sets, leaves, strict=True)]
+    if entry.set == REFERENCE_SET:
+        tree = atlas.tree(entry.type).pruned([own.index(each.name) for each in leaves])
+    else:
+        sets = [atlas.set(each.set, each.type) for each in leaves]
+        tree = Tree(
+            np.array([s.profiles[s.index(e.name)] for s, e in zip(sets, leaves, strict=True)])
+        )
     colours = [style.ACCENT if each.name in inside else style.UNASSIGNED for each in leaves]
     names, paths = [each.name for each in leaves], [each.path for each in leaves]
-    return figures.dendrogram(Tree(np.array(profiles)), names, colours, paths)
+    return figures.dendrogram(tree, names, colours, paths)
 
 
 @router.get("/explore/organs/{name}")

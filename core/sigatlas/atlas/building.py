@@ -104,7 +104,7 @@ def network_files(
 def _drivers(file: InputFile) -> dict[str, set[str]]:
     table = read_sample_table(file, "a table of drivers needs the columns sample and gene", _GENE)
     place = find_roles(_GENE, [loose(heading) for heading in table.header])["gene"]
-    found = defaultdict(set)
+    found: dict[str, set[str]] = defaultdict(set)
     for sample, gene in zip(table.samples, table.column(place), strict=True):
         found[sample] |= {gene} - {"", "NA", "-", "."}
     return found
@@ -146,7 +146,7 @@ def association_files(
         [genes[name] for name in samples], least,
     )  # fmt: skip
     note = (
-        f"{table['significant'].sum()} of {len(table):,} tests are significant, in the {len(rows):,} "
-        f"of {len(found.samples):,} samples that {drivers.name} names."
+        f"{table['significant'].sum()} of {len(table):,} tests are significant, in the "
+        f"{len(rows):,} of {len(found.samples):,} samples that {drivers.name} names."
     )
     return {"associations.tsv": _tsv(table)}, note

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist, squareform
 
 from sigatlas.atlas.similarity import similarities
 from sigatlas.errors import OptionError
@@ -29,13 +30,16 @@ class Group:
 class Tree:
     profiles: Floats
     """(signatures, channels)."""
+    distances: Floats | None = None
+    """Condensed, in place of the cosine distances."""
 
     @cached_property
     def merges(self) -> list[tuple[int, int, float]]:
         """Two nodes and their distance. Nodes count the signatures, and then these merges."""
         if len(self.profiles) < 2:
             return []
-        linkage = hierarchy.linkage(self.profiles, "average", "cosine")
+        distances = pdist(self.profiles, "cosine") if self.distances is None else self.distances
+        linkage = hierarchy.linkage(np.maximum(distances, 0), "average")
         return [(int(a), int(b), distance) for a, b, distance, _ in linkage.tolist()]
 
     @cached_property
@@ -45,6 +49,18 @@ class Tree:
         for left, right, _ in self.merges:
             found.append(found[left] + found[right])
         return found
+
+    @cached_property
+    def _heights(self) -> Floats:
+        """For each pair of signatures, the distance at which they join."""
+        heights = np.zeros((len(self.profiles),) * 2)
+        for left, right, distance in self.merges:
+            heights[np.ix_(self.clades[left], self.clades[right])] = distance
+        return heights + heights.T
+
+    def pruned(self, rows: list[int]) -> "Tree":
+        """These signatures alone, joined as they are in this tree."""
+        return Tree(self.profiles[rows], squareform(self._heights[np.ix_(rows, rows)]))
 
     def cut(self, groups: int) -> list[Group]:
         """The largest first."""

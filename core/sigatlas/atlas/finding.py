@@ -16,6 +16,8 @@ from sigatlas.errors import InputError, OptionError, listed
 from sigatlas.files import InputFile
 from sigatlas.kernels import Floats
 from sigatlas.names import loose
+from sigatlas.reading.labels import channel_of
+from sigatlas.reading.matrix import NoMatrixError
 from sigatlas.reading.matrix_values import read_signatures
 from sigatlas.reference.bundled import organs
 from sigatlas.signatures import SignatureSet
@@ -86,6 +88,8 @@ def search(atlas: Atlas, query: str) -> list[Hit]:
     if not words:
         return []
     named = [hit for hit, names, _ in _index(atlas) if name in names]
+    if named and re.search(r"\d", name):  # "SBS 3" is one word.
+        words = [f" {name} "]
     return named + [
         hit
         for hit, names, text in _index(atlas)
@@ -108,13 +112,24 @@ class Match(BaseModel):
     tumours: list[NearTumour] | None = Field(description="PCAWG's, with the pcawg pack.")
 
 
+def pasted(text: str) -> InputFile:
+    """Two columns that were copied without their header get one."""
+    first = re.match(r"\s*([^\s,;]+)([\t,; ]) *[\d.,eE+-]+\s*\n", text)
+    header = f"channel{first[2]}The_spectrum\n" if first and channel_of(first[1]) else ""
+    return InputFile.of("the spectrum", (header + text).encode())
+
+
 def match(atlas: Atlas, file: InputFile) -> list[Match]:
     """For each spectrum of a table, in counts or shares, the nearest signatures and tumours."""
     if file.size > SPECTRUM_BYTES:
         raise InputError(
             file.name, f"it is over {SPECTRUM_BYTES // 1000} kB, the limit for spectra"
         )
-    spectra, found = read_signatures(file), []
+    try:
+        spectra, found = read_signatures(file), []
+    except NoMatrixError:
+        problem = "it needs its channels' labels, such as A[C>A]A, as tools order them differently"
+        raise InputError(file.name, problem) from None
     if len(spectra.members) > MOST_SPECTRA:
         raise InputError(file.name, f"it has over {MOST_SPECTRA} spectra, the limit")
     type_id = spectra.type.id

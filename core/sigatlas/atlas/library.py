@@ -12,10 +12,11 @@ from sigatlas.atlas.clustering import Tree
 from sigatlas.atlas.shapes import Treatment
 from sigatlas.catalogue import Catalogue
 from sigatlas.channels import ClassId
+from sigatlas.errors import OptionError
 from sigatlas.fitting.choosing import ORGAN_SET
 from sigatlas.paths import SEED_DATA
 from sigatlas.reading.matrix_values import read_counts
-from sigatlas.reference.pack_sets import KNOCKOUTS, WithPacks
+from sigatlas.reference.pack_sets import KNOCKOUTS, WithPacks, pack_of
 from sigatlas.signatures import SignatureSet, load_set
 
 REFERENCE_SET = "refsig-2020"
@@ -48,6 +49,10 @@ class Atlas:
         self.treatment = cache(self._treatment)
 
     def _set(self, set_id: str, type_id: ClassId) -> SignatureSet:
+        if (pack := pack_of(set_id, type_id)) and pack not in self.source.installed:
+            raise OptionError(
+                f"these signatures need the {pack} pack. Run: sigatlas data install {pack}"
+            )
         return load_set(self.source, set_id, type_id)
 
     def sets(self, type_id: ClassId, *, superseded: bool = False) -> list[SignatureSet]:

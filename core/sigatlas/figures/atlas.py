@@ -130,8 +130,8 @@ def heatmap(rows: list[str], columns: list[str], cosines: list[list[float]]) -> 
         "colorbar": {"thickness": 12, "len": 220, "lenmode": "pixels", "y": 1, "yanchor": "top"},
         "hovertemplate": "%{y} and %{x}: %{z:.3f}<extra></extra>",
     }
-    small: dict[str, Any] = {"type": "category", "tickfont": {"size": 9}, "ticks": ""}
-    x = axis(side="top", tickangle=-90, **small)
+    small: dict[str, Any] = {"type": "category", "tickfont": {"size": 8}, "ticks": ""}
+    x = axis(side="top", tickangle=-90, dtick=1 + len(columns) // 110, **small)
     return figure(
         [cells],
         height=200 + 13 * len(rows),

@@ -111,7 +111,9 @@ def read_exposures(file: InputFile, signatures: SignatureSet | None = None) -> E
         elif not (_NO_SIGNATURE.fullmatch(key) or is_total(heading)):
             foreign.append(heading)
     if foreign:
-        problem = f"{listed(foreign)} is no signature of {signatures.info.id if signatures else 'the first row'}"
+        if not signatures:
+            raise InputError(file.name, f"{listed(foreign)} has no number in its first row")
+        problem = f"{listed(foreign)} is no signature of {signatures.info.id}"
         raise InputError(file.name, f"{problem}. Choose their set, or remove the column")
     if marked and all(map(_GROUPED.fullmatch, marked)):
         problem = f"{marked[0]} may be a fraction or in thousands. Save it with no separators"
