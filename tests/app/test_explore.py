@@ -128,7 +128,7 @@ def test_the_nearest_signatures_of_a_pasted_or_uploaded_spectrum(client):
     for bad, words in (
         (" ".join(map(str, counts)), "channel"),
         ("", "channel"),
-        (text * 60, "over 60 kB"),
+        (text * 100, "over 60 kB"),
     ):
         response = client.post("/api/v1/nearest", files={"spectrum": ("x", bad)})
         assert (response.status_code, words in response.json()["detail"]) == (422, True)
