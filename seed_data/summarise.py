@@ -27,8 +27,7 @@ from sigatlas.reference.pack_sets import WithPacks
 from sigatlas.signatures import SignatureSet, load_set
 from sigatlas_app.settings import load_settings
 
-# PCAWG renamed some types of bone and soft tissue, but each organ's share a first word.
-ORGAN_OF = {name.partition("-")[0]: organ.name for organ in organs() for name in organ.pcawg}
+ORGAN_OF = {name: organ.name for organ in organs() for name in organ.pcawg}
 CLASSES: tuple[ClassId, ...] = ("sbs96", "sv32")
 
 
@@ -68,7 +67,7 @@ def pcawg_tumours(source: WithPacks) -> pl.DataFrame:
     return (
         catalogue.to_frame()
         .with_columns(
-            organ=pl.col("sample").str.extract(r"^(\w+)").replace_strict(ORGAN_OF),
+            organ=pl.col("sample").str.extract("^([^:]+)").replace_strict(ORGAN_OF),
             icgc_specimen_id=pl.col("sample").str.extract(r"(\w+)$"),
             cohort=pl.lit("ICGC"),
         )
@@ -104,7 +103,7 @@ def statistics(source: WithPacks, catalogues: Path, s7: Path) -> dict[str, pl.Da
     )
 
     published = pl.read_csv(s7, separator="\t", infer_schema_length=None).with_columns(
-        organ=pl.col("cancer_type").str.extract(r"^(\w+)").replace_strict(ORGAN_OF),
+        organ=pl.col("cancer_type").replace_strict(ORGAN_OF),
         aliquot_id=pl.concat_list("UUID"),
         cohort=pl.lit("ICGC"),
     )

@@ -12,7 +12,7 @@ _EXTENSIONS = re.compile(
 
 def loose(name: str) -> str:
     """A key under which `RefSig 3`, `refsig_3` and `RefSig3` are one name."""
-    return re.sub(r"[\W_]+", "", name).casefold()
+    return re.sub(r"[\W_]+", "", name).casefold().replace("\N{GREEK SMALL LETTER MU}", "u")
 
 
 def tidy(name: str) -> str:

@@ -85,6 +85,10 @@ class SignatureSet:
 
     def subset(self, names: list[str]) -> Self:
         """The named signatures, in the set's own order."""
+        names = list(names)
+        for at in range(len(names) - 1, 0, -1):  # A list by commas cuts `1,8-DNP` in two.
+            if (whole := f"{names[at - 1]},{names[at]}") in self.names:
+                names[at - 1 : at + 1] = [whole]
         return self._take(sorted({self.index(name) for name in names}))
 
     def of_organ(self, *organs: str) -> Self:
@@ -103,14 +107,8 @@ class SignatureSet:
         names = sorted({name for row in rows for name in row}, key=lambda name: (len(name), name))
         return names, np.array([[row.get(name, 0.0) for name in names] for row in rows])
 
-    def to_tsv(self, *, for_sigprofiler: bool = False) -> bytes:
-        """Other tools match channels by position, and SigProfiler sorts those of SBS96."""
-        labels = self.type.labels
-        is_sorted = for_sigprofiler and self.type.id == "sbs96"
-        order = np.argsort(labels) if is_sorted else np.arange(len(labels))
-        return matrix_tsv(
-            "MutationType", [labels[at] for at in order], self.names, self.profiles.T[order]
-        )
+    def to_tsv(self) -> bytes:
+        return matrix_tsv("MutationType", self.type.labels, self.names, self.profiles.T)
 
     def to_json(self) -> bytes:
         members = [asdict(member) for member in self.members]
@@ -149,5 +147,8 @@ def load_set(source: SignatureSource, set_id: str, type_id: ClassId = "sbs96") -
     info = find_set(source, set_id)
     if type_id not in info.types:
         others = [other.id for other in source.sets() if type_id in other.types]
-        raise OptionError(f"{info.id} has no {type_id} signatures. These do: {', '.join(others)}")
+        hint = ". The signal pack gives it some" * (type_id == "sv32" and info.id.endswith("2020"))
+        raise OptionError(
+            f"{info.id} has no {type_id} signatures. These do: {', '.join(others)}{hint}"
+        )
     return source.load(info, type_id)

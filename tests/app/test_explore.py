@@ -89,6 +89,10 @@ def test_the_network_and_the_fit_behind_an_edge(get):
         ("sbs 3", "SBS3", "SBS30"),
         ("Tobacc", "SBS4", "SBS1"),
         ("ovary hrd", "Ovary_G", "Breast_K"),
+        ("SBS7", "SBS7c", "SBS1"),
+        ("Signature 3", "Signature_3", "Skin_H"),
+        ("lung cancer", "Lung_A", "Skin_H"),
+        ("aging", "SBS5", "SBS4"),
         ("OV", "Ovary", "SBS1"),
         ("brca2", "RefSig8", "RefSig2"),
         ("MYC", "RefSig3", "SBS3"),
@@ -114,6 +118,10 @@ def test_prevalence_adds_up_over_cohorts(get):
     assert rows.filter(cohort="All")["with_signature"][0] * 2 == rows["with_signature"].sum()
     assert len([e for e in get("organs/breast")["signatures"] if e["set"] == "signal-2020"]) == 11
     assert get("drivers", gene="brca1", signature="RefSig R3")["total"] == 1
+    assert get("drivers", signature="r3", type="sv32")["total"] == 2
+    assert get("prevalence", set="signal-2020", signature="Biliary_2_13")["total"] == 4
+    get("drivers", 422, signature="SBS3")
+    get("prevalence", 422, set="nonsense")
 
 
 def test_the_nearest_signatures_of_a_pasted_or_uploaded_spectrum(client):
@@ -137,12 +145,27 @@ def test_the_nearest_signatures_of_a_pasted_or_uploaded_spectrum(client):
 
 def test_a_set_in_each_tools_order(client):
     path = "/api/v1/signature-sets/refsig-2020.tsv"
-    ours, theirs = (client.get(path + query).content for query in ("", "?order=sigprofiler"))
+    ours, theirs = (client.get(path + query).content for query in ("", "?tool=sigprofiler"))
     assert table(theirs)["MutationType"].to_list() == sorted(SBS96.labels)
     assert (
         read_signatures(simulated.file(theirs)).to_tsv()
         == read_signatures(simulated.file(ours)).to_tsv()
     )
+
+
+@pytest.mark.parametrize(
+    ("type_id", "last"), [("dbs78", "TT_GG"), ("id83", "5+bp_deletion_with_microhomology_5+")]
+)
+def test_a_set_in_mutationalpatterns_labels(client, type_id, last):
+    path = f"/api/v1/signature-sets/cosmic-3.6.tsv?type={type_id}"
+    ours, theirs = (client.get(path + query).content for query in ("", "&tool=mutationalpatterns"))
+    assert table(theirs)["MutationType"][-1] == last
+    assert len({read_signatures(simulated.file(each)).to_tsv() for each in (ours, theirs)}) == 1
+
+
+def test_a_name_with_a_comma_can_be_in_a_subset():
+    found = simulated.signatures("mutagens-2019").subset(["1", "8-DNP (8 uM)", "BaP (2 µM) + S9"])
+    assert found.names == ["BaP (2 uM) + S9", "1,8-DNP (8 uM)"]
 
 
 def test_a_warm_page_asks_the_database_nothing(store, client):

@@ -8,6 +8,7 @@ from seed_data.summarise import statistics
 from sigatlas.analysis import local
 from sigatlas.analysis.kinds import FIT
 from sigatlas.analysis.steps import Job
+from sigatlas.atlas.entries import signature_entry
 from sigatlas.atlas.library import Atlas
 from sigatlas.atlas.similarity import similarities
 from sigatlas.errors import OptionError
@@ -86,6 +87,17 @@ def test_the_papers_associations(atlas):
     }  # fmt: skip
     assert {(gene, f"RefSig{n}") for gene, each in expected.items() for n in each.split()} < set(
         found.rows()
+    )
+
+
+def test_the_causes_of_2022_go_by_name_and_likeness(atlas):
+    def titles(set_id, name):
+        return [cause.title for cause in signature_entry(atlas, set_id, name, "sbs96").causes]
+
+    assert titles("signal-2022-gel", "GEL-Myeloid_common_SBS18") == ["Oxidative damage"]
+    assert (titles("refsig-2022", "SBS4"), titles("refsig-2022", "SBS99")) == (
+        ["Tobacco smoke"],
+        [],
     )
 
 

@@ -11,9 +11,10 @@ from pydantic import BaseModel
 from sigatlas.atlas import entries, finding, graphs
 from sigatlas.atlas.library import REFERENCE_SET, Atlas
 from sigatlas.atlas.shapes import Association, Edge, Prevalence
+from sigatlas.channels import ClassId
 from sigatlas.errors import OptionError, listed
 from sigatlas.files import InputFile
-from sigatlas.names import tidy
+from sigatlas.names import loose, tidy
 from sigatlas.reference.bundled import find_organ
 from sigatlas.reference.pack_sets import WithPacks
 from sigatlas.tables import frame_tsv, matrix_tsv
@@ -83,15 +84,17 @@ def get_organ(atlas: TheAtlas, name: str) -> entries.OrganEntry:
 def list_prevalence(
     atlas: TheAtlas,
     type_id: Type = "sbs96",
-    set_id: Annotated[str, Query(alias="set")] = REFERENCE_SET,
+    set_id: Annotated[str, Query(alias="set")] = "",
     cohort: str = "",
     organ: str = "",
     signature: str = "",
     form: Format = "json",
 ) -> Any:
     """How many tumours of each organ and cohort have each signature, where any has."""
+    found = atlas.set(set_id.lower() or REFERENCE_SET, type_id)
     rows = atlas.rows(
-        "prevalence", Prevalence, type=type_id, set=set_id.lower(), signature=signature or None,
+        "prevalence", Prevalence, type=type_id, set=found.info.id,
+        signature=found.names[found.index(signature)] if signature else None,
         cohort=cohort_named(cohort) if cohort else None,
         organ=find_organ(organ).name if organ else None,
     )  # fmt: skip
@@ -99,14 +102,20 @@ def list_prevalence(
 
 
 def find_drivers(atlas: Atlas, gene: str, signature: str, *, suggestive: bool) -> list[Association]:
-    return [
-        each
-        for each in atlas.rows(
-            "associations", Association, significant=None if suggestive else True
+    """`R3` is RefSigR3."""
+    names = {
+        loose(name): name
+        for name in atlas.table("prevalence").filter(set=REFERENCE_SET)["signature"].unique()
+    }
+    name = names.get("refsig" + loose(signature).removeprefix("refsig"))
+    if signature.strip() and not name:
+        raise OptionError(
+            f"{listed([signature])} was not tested. Give a name such as RefSig3 or R3"
         )
-        if gene.strip().lower() in ("", each.gene.lower())
-        and signature.replace(" ", "").lower() in ("", each.signature.lower())
-    ]
+    rows = atlas.rows(
+        "associations", Association, signature=name, significant=None if suggestive else True
+    )
+    return [each for each in rows if gene.strip().lower() in ("", each.gene.lower())]
 
 
 @router.get("/drivers", response_model=Page[Association])
@@ -115,11 +124,13 @@ def list_drivers(
     gene: Words = "",
     signature: Words = "",
     suggestive: bool = False,
+    type_id: Annotated[ClassId | Literal[""], Query(alias="type")] = "",
     form: Format = "json",
 ) -> Any:
     """The significant associations. `suggestive` adds all with a p under 0.01 before correction."""
+    rows = find_drivers(atlas, gene, signature, suggestive=suggestive)
     return _table(
-        find_drivers(atlas, gene, signature, suggestive=suggestive), Association, "drivers", form
+        [each for each in rows if type_id in ("", each.type)], Association, "drivers", form
     )
 
 
@@ -200,8 +211,8 @@ def spectrum_file(
 ) -> InputFile:
     if spectrum and spectrum.size:
         content = spectrum.file.read(finding.SPECTRUM_BYTES + 1)
-        return InputFile.of(tidy(spectrum.filename or "") or "the spectrum", content)
-    return finding.pasted(text)
+        return finding.spectrum_table(content, tidy(spectrum.filename or ""))
+    return finding.spectrum_table(text.encode())
 
 
 @router.post("/nearest")

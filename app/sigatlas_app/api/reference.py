@@ -9,10 +9,12 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from sigatlas.channels import ClassId
 from sigatlas.errors import OptionError
+from sigatlas.reading.labels import labels_for
 from sigatlas.reference.bundled import Organ, find_organ, organs
 from sigatlas.reference.genomes import Availability
 from sigatlas.reference.packs import known_packs
 from sigatlas.signatures import SetInfo, SignatureSet, SignatureSource, find_set, load_set
+from sigatlas.tables import matrix_tsv
 from sigatlas_app.api.shapes import TSV, Page, attachment
 from sigatlas_app.dependencies import TheStore
 
@@ -63,16 +65,14 @@ def get_signature_matrix(
     set_id: str,
     type_id: Type = "sbs96",
     organ: str | None = None,
-    order: Literal["standard", "sigprofiler"] = "standard",
+    tool: Literal["", "sigprofiler", "mutationalpatterns"] = "",
 ) -> Response:
-    """Other tools match channels by position. The standard order is MutationalPatterns'."""
+    """With `tool`, in the order and the labels that that tool needs."""
     found = find_signatures(store.signatures, set_id, type_id, organ)
     name = f"{found.info.id}.{type_id}.tsv"
-    return Response(
-        found.to_tsv(for_sigprofiler=order == "sigprofiler"),
-        headers=attachment(name),
-        media_type=TSV,
-    )
+    labels = labels_for(tool, found.type)
+    text = matrix_tsv("MutationType", [*labels], found.names, found.profiles.T[[*labels.values()]])
+    return Response(text, headers=attachment(name), media_type=TSV)
 
 
 @router.get("/signatures")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from sigatlas.errors import listed
 from sigatlas_app.cli.analyses import check_folder, write_files
 from sigatlas_app.cli.progress import progress_bar
 
@@ -69,6 +70,9 @@ def network(signatures: Signatures, out: Out, type_id: Type = "sbs96") -> None:
     found = building.gather(load_settings().signatures(), signatures, type_id)
     with progress_bar() as progress:
         files = building.network_files(found, progress=progress)
+    print(
+        f"The organs were {listed(sorted({each.organ or '' for each in found.members}), most=40)}."
+    )
     _write(files, out, *signatures)
 
 
@@ -78,7 +82,9 @@ def drivers(
     out: Out,
     drivers: Annotated[Path, typer.Option(help="A table with sample and gene columns.")],
     samples: Annotated[Path | None, typer.Option(help="A sheet of the samples' organs.")] = None,
-    type_id: Annotated[str, typer.Option("--type", help="sbs96 or sv32.")] = "sbs96",
+    type_id: Annotated[
+        str, typer.Option("--type", help="sbs96 or sv32. By default, as the names suggest.")
+    ] = "",
     least: Annotated[
         float | None, typer.Option(help="The exposure that counts: 1,000 for sbs96, 50 for sv32.")
     ] = None,

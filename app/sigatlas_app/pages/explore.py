@@ -23,6 +23,7 @@ from sigatlas.kernels import Floats
 from sigatlas.reference.bundled import organs
 from sigatlas.reference.pack_sets import pack_of
 from sigatlas.reference.packs import find_pack
+from sigatlas.signatures import find_set
 from sigatlas_app.api import explore as api
 from sigatlas_app.api.explore import Share, TheAtlas, Words
 from sigatlas_app.api.reference import Type, not_found
@@ -125,12 +126,16 @@ def drivers(
     signature: Words = "",
     suggestive: bool = False,
 ) -> Response:
-    rows = api.find_drivers(atlas, gene, signature, suggestive=suggestive)
+    try:
+        rows, problem = api.find_drivers(atlas, gene, signature, suggestive=suggestive), None
+    except OptionError as error:
+        rows, problem = [], str(error)
     shown = [each for each in rows if each.enriched][:_MOST_TARGETS]
     shown.sort(key=lambda each: figures.natural(each.signature))
     return show(
         request, atlas, "drivers", rows=rows, gene=gene, signature=signature, suggestive=suggestive,
         figure=targets(shown) if shown else None, organs=organs(), most=_MOST_TARGETS,
+        problem=problem,
     )  # fmt: skip
 
 
@@ -181,6 +186,7 @@ def similarity(
     type_id: Type = "sbs96",
 ) -> Response:
     usable = [info.id for info in atlas.infos if type_id in info.types]
+    rows, columns = (find_set(atlas.source, each).id if each else "" for each in (rows, columns))
     # The form keeps its sets when the class changes, and they may not have it.
     rows = rows if rows in usable else REFERENCE_SET if REFERENCE_SET in usable else usable[-1]
     columns = columns if columns in usable else atlas.newest_cosmic

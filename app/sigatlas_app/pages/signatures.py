@@ -17,7 +17,7 @@ from sigatlas.figures import style
 from sigatlas.figures.profiles import profile
 from sigatlas.figures.targets import targets
 from sigatlas.fitting.choosing import ORGAN_SET
-from sigatlas.reference.bundled import organs
+from sigatlas.reference.bundled import find_organ, organs
 from sigatlas.signatures import find_set
 from sigatlas_app.api.explore import TheAtlas, get_organ, get_signature
 from sigatlas_app.api.reference import Type, find_signatures, not_found
@@ -44,13 +44,15 @@ def signature_list(
         info = find_set(atlas.source, set_id)
     type_id = type_id if type_id in info.types else info.types[0]
     present = {member.organ for member in atlas.set(info.id, type_id).members}
-    organ = organ if organ in present else ""
+    asked = find_organ(organ).name if organ else ""
+    organ = asked if asked in present else ""
     return show(
         request,
         atlas,
         "signatures",
         organs=[each for each in organs() if each.name in present],
         organ=organ,
+        lacks=asked if asked != organ and None not in present else "",
         found=find_signatures(atlas.source, info.id, type_id, organ),
     )
 

@@ -1,5 +1,6 @@
 """An atlas from a user's own signatures, as result files."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -21,10 +22,21 @@ from sigatlas.reading.detecting import find_roles
 from sigatlas.reading.exposures import read_exposures
 from sigatlas.reading.matrix_values import read_signatures
 from sigatlas.reading.sheets import organ_heading, read_sample_table, read_sheet
+from sigatlas.reference.bundled import organs
 from sigatlas.signatures import Signature, SignatureSet, SignatureSource, load_set
 from sigatlas.tables import frame_tsv, matrix_tsv
 
 _GENE = {"gene": "genes?(name|symbol)? hugosymbol drivers?(gene)?"}
+
+
+def _organ_in(name: str) -> str | None:
+    """As in `Breast_A`, `Bone_SoftTissue_A` and `GEL-Breast_common_SBS3`."""
+    if marked := re.match(r"(?:\w+-)?(.+?)_(?:common|rare)_", name):
+        return marked[1]
+    known = (
+        each.name for each in organs() if name.casefold().startswith(f"{each.name}_".casefold())
+    )
+    return next(known, name.rpartition("_")[0] or None)
 
 
 def gather(source: SignatureSource, given: list[str], type_id: str) -> SignatureSet:
@@ -36,14 +48,14 @@ def gather(source: SignatureSource, given: list[str], type_id: str) -> Signature
     sets = [read_signatures(InputFile.at(path)) for path in given]
     if len({each.type.id for each in sets}) > 1:
         raise OptionError("these files hold signatures of different classes")
-    members = [Signature(name, name.rpartition("_")[0] or None) for name in sets[0].names]
+    members = [Signature(name, _organ_in(name)) for name in sets[0].names]
     if sets[1:]:
-        organs = [stem(each.info.id) for each in sets]
-        if len(set(organs)) < len(organs):
+        own = [stem(each.info.id) for each in sets]
+        if len(set(own)) < len(own):
             raise OptionError("each file's name is taken for its organ, so they must differ")
         members = [
             Signature(f"{organ}_{name.removeprefix(f'{organ}_')}", organ)
-            for organ, each in zip(organs, sets, strict=True)
+            for organ, each in zip(own, sets, strict=True)
             for name in each.names
         ]
     if len(members) > 10 * limits.SIGNATURES:
@@ -118,10 +130,12 @@ def association_files(
     least: float | None,
 ) -> tuple[dict[str, bytes], str]:
     """The files, and a line that says which samples were tested."""
-    least = LEAST_MUTATIONS.get(type_id.lower()) if least is None else least
+    found, genes = read_exposures(exposures), _drivers(drivers)
+    are_rearrangements = all(re.match(r"(refsigr|sv|rs)\d", loose(name)) for name in found.names)
+    type_id = type_id.lower() or ("sv32" if are_rearrangements else "sbs96")
+    least = LEAST_MUTATIONS.get(type_id) if least is None else least
     if not least or not least > 0:
         raise OptionError("give --least, the exposure above 0 from which a sample has a signature")
-    found, genes = read_exposures(exposures), _drivers(drivers)
     if len(set(found.samples)) < len(found.samples):
         raise InputError(exposures.name, "a sample has several rows")
     if not (found.values >= least).any():
@@ -140,13 +154,16 @@ def association_files(
         raise OptionError(
             f"no organ is given for {listed(lacking)}. Add an organ column, or --samples"
         )
-    organs = words | known_organs(words)[0]
+    named = words | known_organs(words)[0]
+    own_organs = [named[name] for name in samples]
     table = associations(
-        found.values[rows], found.names, [organs[name] for name in samples],
+        found.values[rows], found.names, own_organs,
         [genes[name] for name in samples], least,
     )  # fmt: skip
     note = (
         f"{table['significant'].sum()} of {len(table):,} tests are significant, in the "
-        f"{len(rows):,} of {len(found.samples):,} samples that {drivers.name} names."
+        f"{len(rows):,} of {len(found.samples):,} samples that {drivers.name} names. "
+        f"A signature counted from {least:,g} mutations. "
+        f"The organs were {listed(sorted(set(own_organs)), most=40)}."
     )
     return {"associations.tsv": _tsv(table)}, note

@@ -7,7 +7,8 @@ from sigatlas.atlas.shapes import Cause
 from sigatlas.atlas.similarity import similarities
 from sigatlas.signatures import SignatureSet
 
-_ALIKE = 0.9
+_COSMIC_OF_2022 = "cosmic-3.2"
+_ALIKE = 0.8
 
 
 @lru_cache(maxsize=2)
@@ -38,10 +39,14 @@ def causes_of(atlas: Atlas, found: SignatureSet, row: int) -> list[Cause]:
     if found.info.reference_set:
         other, shares = atlas.set(found.info.reference_set, found.type.id), member.conversion or {}
         rows = [other.index(name) for name in sorted(shares, key=lambda name: -shares[name])]
-    else:  # Signal's numbers of 2022 are not always COSMIC's, so this goes by likeness.
-        other = atlas.set(atlas.newest_cosmic, found.type.id)
-        cosines = similarities(found.profiles[row], other.profiles)
-        rows = [int(cosines.argmax())] if cosines.max() >= _ALIKE else []
+    else:  # Signal's numbers of 2022 are COSMIC's as far as COSMIC then went.
+        other = atlas.set(_COSMIC_OF_2022, found.type.id)
+        rows = [
+            at
+            for at, name in enumerate(other.names)
+            if member.name in (name, name.rstrip("abcd"))
+            and similarities(found.profiles[row], other.profiles[at]) >= _ALIKE
+        ]
     causes = {
         cause.title: cause.model_copy(
             update={"through": f"{other.members[at].name} of {other.info.id}"}

@@ -27,6 +27,8 @@ MOST_SPECTRA = 10
 SPECTRUM_BYTES = 60_000
 
 _NEAREST = 10
+_SPELLINGS = {"aging": "ageing", "artifact": "artefact", "ovarian": "ovary", "gastric": "stomach"}
+_NOISE = ("cancer", "tumor", "tumour", "signature", "signatures")
 
 
 def nearest_in(found: SignatureSet, profile: Floats, most: int) -> list[Similar]:
@@ -63,11 +65,15 @@ def _index(atlas: Atlas) -> list[tuple[Hit, set[str], str]]:
         add(hit, [organ.name, organ.title, *organ.pcawg, *organ.tcga])
     drivers = atlas.rows("associations", Association, significant=True, enriched=True)
     sets = [each for name in CLASSES for each in atlas.sets(CLASSES[name].id)]
+    sets.append(atlas.set("cosmic-2", "sbs96"))  # Its names are its own.
     for each in sorted(sets, key=lambda each: each.organ_specific):
         for row, member in enumerate(each.members):
             causes, set_id = causes_of(atlas, each, row), each.info.id
             genes = [
-                d.gene for d in drivers if (set_id, d.signature) == (REFERENCE_SET, member.name)
+                d.gene
+                + f" (in {(d.organs or '').partition(':')[0]})" * ("," not in (d.organs or ""))
+                for d in drivers
+                if (set_id, d.signature) == (REFERENCE_SET, member.name)
             ]
             about = "; ".join(cause.title for cause in causes) or "Cause unknown"
             hit = Hit(
@@ -77,6 +83,8 @@ def _index(atlas: Atlas) -> list[tuple[Hit, set[str], str]]:
             )  # fmt: skip
             said = [word for cause in causes for word in (cause.text, *cause.genes)]
             names = [member.name, *filter(None, [member.alias])]
+            if family := re.fullmatch(r"(SBS\d+)[a-d]", member.name):
+                names.append(family[1])
             add(hit, names, set_id, titles.get(member.organ or "", ""), *said)
     return found
 
@@ -84,7 +92,8 @@ def _index(atlas: Atlas) -> list[tuple[Hit, set[str], str]]:
 def search(atlas: Atlas, query: str) -> list[Hit]:
     """What has that name, and then all those words. One with no digit may start a longer word."""
     name = loose(query)
-    words = [f" {word}" + " " * bool(re.search(r"\d", word)) for word in _words(query)[:10]]
+    asked = [_SPELLINGS.get(word, word) for word in _words(query)[:10] if word not in _NOISE]
+    words = [f" {word}" + " " * bool(re.search(r"\d", word)) for word in asked]
     if not words:
         return []
     named = [hit for hit, names, _ in _index(atlas) if name in names]
@@ -112,11 +121,14 @@ class Match(BaseModel):
     tumours: list[NearTumour] | None = Field(description="PCAWG's, with the pcawg pack.")
 
 
-def pasted(text: str) -> InputFile:
+def spectrum_table(content: bytes, name: str = "") -> InputFile:
     """Two columns that were copied without their header get one."""
-    first = re.match(r"\s*([^\s,;]+)([\t,; ]) *[\d.,eE+-]+\s*\n", text)
-    header = f"channel{first[2]}The_spectrum\n" if first and channel_of(first[1]) else ""
-    return InputFile.of("the spectrum", (header + text).encode())
+    first = re.match(rb"\s*([!-+.-:<-~-]+)([\t,; ]) *[\d.,eE+-]+%?\s*\n", content)
+    if first and channel_of(first[1].decode()):
+        content = b"channel" + first[2] + b"The_spectrum\n" + content
+    return InputFile.of(
+        name or "the spectrum", content if b"\0" in content else content.replace(b"%", b"")
+    )
 
 
 def match(atlas: Atlas, file: InputFile) -> list[Match]:

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from sigatlas.channels import DBS78, ID83, SBS96, SV32
+from sigatlas.channels import DBS78, ID83, SBS96, SV32, MutationClass
 
 _PUNCTUATION = re.compile(r"[^A-Z0-9]+")
 _LOOKS_LIKE_A_LABEL = re.compile(r"[ACGTN]\]?>[ACGTN]|:(DEL|INS):|CLUSTERED_", re.IGNORECASE)
@@ -42,15 +42,28 @@ def _doublet(label: str) -> list[str]:
 def _indel(label: str) -> list[str]:
     """Also PCAWG's and ICAMS's, and MutationalPatterns', which counts a deleted copy."""
     length, event, sort, size = label.split(":")
+    subtype = {"R": "repeats", "M": "MH"}.get(sort, sort)
+    return [label, f"{event} {subtype} {length} {size}", _indel_in_words(label)]
+
+
+def _indel_in_words(label: str) -> str:
+    length, event, sort, size = label.split(":")
     word = {"Del": "deletion", "Ins": "insertion"}[event]
     number = int(size) + (event == "Del" and sort != "M")
     what = sort if length == "1" else f"{length}+bp" if length == "5" else f"{length}bp"
-    subtype = {"R": "repeats", "M": "MH"}.get(sort, sort)
-    return [
-        label,
-        f"{event} {subtype} {length} {size}",
-        f"{what}_{word}{'_with_microhomology' * (sort == 'M')}_{number}",
-    ]
+    return f"{what}_{word}{'_with_microhomology' * (sort == 'M')}_{number}{'+' * (size == '5')}"
+
+
+def labels_for(tool: str, mutation_class: MutationClass) -> dict[str, int]:
+    """The labels that another tool needs, in its order, and the channel of each."""
+    found = {label: at for at, label in enumerate(mutation_class.labels)}
+    if tool == "sigprofiler" and mutation_class is SBS96:
+        return dict(sorted(found.items()))
+    if tool == "mutationalpatterns" and mutation_class is DBS78:
+        return {label.replace(">", "_"): at for label, at in found.items()}
+    if tool == "mutationalpatterns" and mutation_class is ID83:
+        return {_indel_in_words(label): at for label, at in found.items()}
+    return found
 
 
 def _rearrangement(label: str) -> list[str]:
