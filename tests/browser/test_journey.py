@@ -82,7 +82,8 @@ def test_the_cohort_example_leads_to_a_sample_and_a_signature_on_a_phone(page):
     assert fits()
     page.locator("#exposures").get_by_role("link", name="RefSig2", exact=True).click()
     expect(page.locator("h1")).to_contain_text("RefSig2")
-    assert drawn(page) == ["RefSig2"]
+    assert drawn(page) == ["RefSig2", "prevalence", "dendrogram", "spread"]
+    assert fits()
 
 
 def test_a_bad_option_keeps_the_form_and_own_signatures_are_fitted(page):
