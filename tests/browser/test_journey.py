@@ -119,7 +119,7 @@ def test_progress_is_live_and_can_be_cancelled(page):
 
 def test_the_api_docs_work_offline(page):
     page.goto("/docs")
-    page.get_by_text("/api/v1/organs").click()
+    page.get_by_text("/api/v1/organs", exact=True).click()
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text("Biliary")

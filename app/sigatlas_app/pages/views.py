@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from fastapi import HTTPException
 
-from sigatlas.analysis.cohort import STATUS_WARNINGS
+from sigatlas.analysis.cautions import STATUS_WARNINGS
 from sigatlas.analysis.generate import load_truth
 from sigatlas.analysis.methods.bootstrap import BootstrapDetail
 from sigatlas.analysis.methods.signet import UNFAMILIAR, SignetDetail

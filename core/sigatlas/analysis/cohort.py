@@ -10,6 +10,7 @@ from itertools import accumulate
 import numpy as np
 import polars as pl
 
+from sigatlas.analysis.cautions import file_warnings, status_warnings
 from sigatlas.analysis.reading import (
     RECEIPTS,
     check_files,
@@ -20,45 +21,17 @@ from sigatlas.analysis.reading import (
     stored_name,
 )
 from sigatlas.analysis.steps import Job
-from sigatlas.catalogue import FEW_MUTATIONS, Catalogue
+from sigatlas.catalogue import Catalogue
 from sigatlas.cataloguing import lacking
 from sigatlas.channels import CLASSES, SBS96
 from sigatlas.errors import OptionError, SigAtlasError, listed
 from sigatlas.grouping import Grouping, Sample, clashing, group
-from sigatlas.names import split
 from sigatlas.options import CatalogueOptions, HrdetectOptions
-from sigatlas.reading.receipt import FileReceipt, Outcome
+from sigatlas.reading.receipt import FileReceipt
 from sigatlas.reading.sheets import Sheet, organ_heading
 from sigatlas.reference.builds import Build, build_named
 from sigatlas.reference.bundled import find_organ
 from sigatlas.tables import from_parquet
-
-STATUS_WARNINGS = {
-    "empty": "No mutations were counted",
-    "few_mutations": f"Under {FEW_MUTATIONS} mutations, too few to tell signatures apart well",
-    "possibly_germline": "The spectrum looks like germline variants. Check that the calls were "
-    "made against a matched normal",
-}
-_LOSSES = (
-    (
-        (Outcome.outside_genome, Outcome.ref_mismatch),
-        0.01,
-        "lie outside the genome or differ from it, and were left out",
-    ),
-    (
-        (Outcome.outside_regions,),
-        0.5,
-        "lie outside the BED file's regions, and were left out. If that was not meant, check that "
-        "both are on one build",
-    ),
-    (
-        (Outcome.unplaced_contig,),
-        0.5,
-        "lie on contigs that are no chromosomes, and were left out",
-    ),
-)
-# Few tumours have so many somatic variants, and every genome has millions of inherited ones.
-_GERMLINE_SIZE = 3_000_000
 
 
 @dataclass(frozen=True)
@@ -97,7 +70,7 @@ def read_cohort(job: Job[CatalogueOptions]) -> Cohort:
     receipts = [receipt for chunk in chunks for receipt in parts[chunk]]
     check_files(len(receipts))
     check_samples(sum(len(receipt.samples) for receipt in receipts))
-    warnings = _file_warnings(receipts, job.options) if receipts else []
+    warnings = file_warnings(receipts, job.options) if receipts else []
     hrdetect = job.options if isinstance(job.options, HrdetectOptions) else None
     sheet, grouping = sheet_of(job), group(receipts, as_one=bool(hrdetect and hrdetect.one_tumour))
     for sample in grouping.samples:
@@ -132,7 +105,7 @@ def read_cohort(job: Job[CatalogueOptions]) -> Cohort:
     )  # fmt: skip
     warnings += _grouping_warnings(cohort, grouping, job.options)
     warnings += _sheet_warnings(cohort, sheet, unknown) if sheet and receipts else []
-    warnings += [] if hrdetect else _status_warnings(cohort.catalogue)  # It judges these itself.
+    warnings += [] if hrdetect else status_warnings(cohort.catalogue)  # It judges these itself.
     if len(builds) > 1:
         warnings.append(f"The files are on different builds: {listed([b.name for b in builds])}.")
     return cohort
@@ -159,23 +132,6 @@ def stored_slices(job: Job[CatalogueOptions], cohort: Cohort, name: str) -> Iter
             yield table.with_columns(pl.col("file") + before)
 
 
-def _status_warnings(catalogue: Catalogue) -> list[str]:
-    warnings = []
-    names, statuses = catalogue.samples, catalogue.statuses()
-    for status, words in STATUS_WARNINGS.items():
-        if flagged := [name for name, each in zip(names, statuses, strict=True) if each == status]:
-            warnings.append(f"{words}: {listed(flagged)}.")
-    totals = zip(names, catalogue.totals.tolist(), statuses, strict=True)
-    if large := [
-        name for name, total, status in totals if total > _GERMLINE_SIZE and status == "ok"
-    ]:
-        warnings.append(
-            f"Over {_GERMLINE_SIZE:,} mutations, which is rare in a tumour and usual if germline "
-            f"variants are among them: {listed(large)}."
-        )
-    return warnings
-
-
 def _catalogue(
     job: Job[CatalogueOptions],
     chunks: dict[int, int],
@@ -195,32 +151,6 @@ def _catalogue(
         order = np.argsort(rows, kind="stable")
         counts = np.add.reduceat(stored[order], np.searchsorted(rows[order], range(len(present))))
     return Catalogue(CLASSES[name], [samples[row].name for row in present.tolist()], counts)
-
-
-def _file_warnings(receipts: list[FileReceipt], options: CatalogueOptions) -> list[str]:
-    errors = [receipt.error for receipt in receipts if receipt.error]
-    if not any(receipt.format for receipt in receipts):
-        others = f" (none of the {len(errors):,} files could be read)" if len(errors) > 1 else ""
-        raise SigAtlasError(errors[0] + others if errors else "these files are only indexes")
-    warnings = []
-    if errors:
-        warnings.append(f"{len(errors):,} of {len(receipts):,} files were refused and left out.")
-        warnings += errors[:5]
-    seen = {column.casefold() for receipt in receipts for column in receipt.columns}
-    asked = split(options.tumour) + split(options.normal)
-    if seen and (unseen := [name for name in asked if name.casefold() not in seen]):
-        if not errors:
-            raise OptionError(f"no file has the column {listed(unseen)}. Check its spelling")
-        warnings.append(f"No file that was read has the column {listed(unseen)}.")
-    for outcomes, most, words in _LOSSES:
-        if names := [each.name for each in receipts if each.share_lost(*outcomes) > most]:
-            warnings.append(f"Over {most:.0%} of the variants in {listed(names)} {words}.")
-    if names := [each.name for each in receipts if each.share_lost(Outcome.no_genome)]:
-        warnings.append(
-            f"Indels and any substitutions with no context were left out of {listed(names)}, as "
-            "they need the genome. Install it, and run this again."
-        )
-    return warnings
 
 
 def _grouping_warnings(cohort: Cohort, grouping: Grouping, options: CatalogueOptions) -> list[str]:
