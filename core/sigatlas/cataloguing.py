@@ -192,7 +192,8 @@ def _from_segments(found: Segments, options: CatalogueOptions) -> Reading:
     reading = Reading(_receipt(found, _wanted([SEGMENTS], options)))
     reading.receipt.holds = [[SEGMENTS]] * len(found.samples)
     if reading.receipt.classes:
-        reading.segments, reading.tally = found.to_frame(), tally_segments(found)
+        reading.segments = found.to_frame()
+        reading.tally = tally_segments(found) if isinstance(options, HrdetectOptions) else None
     else:
         found.leave_out(found.remaining, Outcome.segment)
     _account(reading, found)
@@ -217,5 +218,6 @@ def _from_matrix(matrix: Matrix, options: CatalogueOptions) -> Reading:
         [(row, outcome.name, total, total) for row, total in enumerate(totals)],
         classes=classes, holds=[[name]] * len(totals), names_samples=True, facts=facts,
     )  # fmt: skip
-    tally = tally_indels(catalogue.counts) if name == ID83.id else None
+    is_tallied = name == ID83.id and isinstance(options, HrdetectOptions)
+    tally = tally_indels(catalogue.counts) if is_tallied else None
     return Reading(receipt, counts=dict.fromkeys(classes, catalogue.counts), tally=tally)

@@ -122,10 +122,10 @@ class PackInfo(BaseModel):
 @router.get("/packs")
 def list_packs(store: TheStore) -> Page[PackInfo]:
     """The data packs. The operator installs one with `kind=pack`."""
-    packs = store.settings.packs()
+    installed = store.settings.packs().installed()
     return Page.whole(
         [
-            PackInfo(**vars(pack), size=pack.size, installed=packs.is_installed(pack))
+            PackInfo(**vars(pack), size=pack.size, installed=pack.name in installed)
             for pack in known_packs()
         ]
     )

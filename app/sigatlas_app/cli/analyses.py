@@ -140,6 +140,8 @@ def _earlier_results(out: Path) -> set[str]:
 
 
 def _report(summary: dict[str, Any], out: Path) -> None:
+    from sigatlas.hrdetect.model import SCORE_CALL
+
     for label in ("warning", "note"):
         for line in summary[f"{label}s"]:
             print(f"{label}: {line}", file=sys.stderr)
@@ -147,7 +149,8 @@ def _report(summary: dict[str, Any], out: Path) -> None:
     line = f"{summary['mutations']:,} mutations in {samples}"
     if summary["kind"] == HRDETECT.name:
         statuses = ", ".join(f"{n:,} {status}" for status, n in summary["statuses"].items())
-        line = f"{summary['calls']['call_score']:,} of {samples} scored over 0.7 ({statuses})"
+        called = summary["calls"]["call_score"]
+        line = f"{called:,} of {samples} scored over {SCORE_CALL} ({statuses})"
     elif not summary["options"].get("type", True):
         line = (
             f"{', '.join(f'{n:,} {name}' for name, n in summary['counted'].items())} in {samples}"

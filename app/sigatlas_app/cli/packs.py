@@ -29,7 +29,7 @@ def list_packs() -> None:
     from sigatlas.reference.packs import known_packs
     from sigatlas_app.settings import load_settings
 
-    packs = load_settings().packs()
+    installed = load_settings().packs().installed()
     for pack in known_packs():
-        state = "installed" if packs.is_installed(pack) else "not installed"
+        state = "installed" if pack.name in installed else "not installed"
         print(f"{pack.name:<12}{state:<16}{pack.contents}")

@@ -43,6 +43,7 @@ class Cohort:
     chunks: dict[int, int]
     """The steps of the stage that the receipts come from, and how many each wrote."""
     build: Build | None
+    sheet: Sheet | None
     facts: dict[str, dict[str, str]]
     """What the sample sheet and catalogues' text columns say, by heading and then by sample."""
     sheet_organs: dict[str, str]
@@ -101,7 +102,8 @@ def read_cohort(job: Job[CatalogueOptions]) -> Cohort:
     sheet_organs, unknown = _organs(given)
     cohort = Cohort(
         catalogues, grouping.samples, receipts, chunks,
-        builds[0] if builds else None, own | given, sheet_organs, _organs(own)[0], warnings, [],
+        builds[0] if builds else None, sheet, own | given, sheet_organs, _organs(own)[0],
+        warnings, [],
     )  # fmt: skip
     warnings += _grouping_warnings(cohort, grouping, job.options)
     warnings += _sheet_warnings(cohort, sheet, unknown) if sheet and receipts else []

@@ -13,7 +13,7 @@ from sigatlas.analysis.cohort import Cohort, read_cohort
 from sigatlas.analysis.methods import Method, method_of
 from sigatlas.analysis.organs import expected_organs, sample_organs
 from sigatlas.analysis.reading import read
-from sigatlas.analysis.steps import Job, Output, Plan
+from sigatlas.analysis.steps import Job, Output, Plan, chunk_size
 from sigatlas.catalogue import Catalogue
 from sigatlas.errors import listed
 from sigatlas.fitting.choosing import rescaling
@@ -23,8 +23,6 @@ from sigatlas.signatures import SignatureSet
 from sigatlas.tables import frame_tsv, from_parquet, matrix_tsv, rounded, to_parquet
 
 __all__ = ["check", "fit", "gather", "load_fit", "read", "report"]
-
-_MOST_CHUNKS = 1_000
 
 
 def check(job: Job[FitOptions]) -> Plan:
@@ -42,7 +40,7 @@ def gather(job: Job[FitOptions], chunk: int) -> Output:
     factors, scale_notes = rescaling(signatures, cohort.build, find_assay(job, cohort))
     table = cohort.catalogue.to_frame().with_columns(organ=pl.Series(organs.each, dtype=pl.String))
     rate = method.per_second(job.options, signatures)
-    size = max(rate, -(-len(table) // _MOST_CHUNKS))
+    size = chunk_size(len(table), rate)
     parts = {f"{i}.parquet": to_parquet(part) for i, part in enumerate(table.iter_slices(size))}
     shared = {
         "signatures.json": signatures.rescaled(factors).to_json(),

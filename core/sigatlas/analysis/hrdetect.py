@@ -12,7 +12,7 @@ from sigatlas.analysis import catalogue as common
 from sigatlas.analysis import reading
 from sigatlas.analysis.cohort import Cohort, read_cohort
 from sigatlas.analysis.reading import read
-from sigatlas.analysis.steps import Job, Output, Plan
+from sigatlas.analysis.steps import Job, Output, Plan, chunk_size
 from sigatlas.analysis.tumours import features_of, gather_tumours, segments_of
 from sigatlas.errors import OptionError, SigAtlasError, listed
 from sigatlas.hrdetect import tables
@@ -31,7 +31,6 @@ RESEARCH_ONLY = "HRDetect is for research, not for diagnosis."
 
 _TUMOURS = TypeAdapter(list[Tumour])
 _REPLICATES_A_SECOND = 40_000
-_MOST_CHUNKS = 1_000
 
 
 def check(job: Job[HrdetectOptions]) -> Plan:
@@ -55,18 +54,21 @@ def check(job: Job[HrdetectOptions]) -> Plan:
 
 
 def gather(job: Job[HrdetectOptions], chunk: int) -> Output:
-    cohort = read_cohort(job)
-    tumours, warnings = gather_tumours(job, cohort)
+    cohort, features = read_cohort(job), features_of(job)
+    tumours, warnings = gather_tumours(job, cohort, features)
+    notes = []
+    if features and features.ignored:
+        notes.append(f"Of the table of features, {listed(features.used, most=12)} were read.")
     reading.check_samples(len(tumours))
     organs = {each.organ for each in tumours if each.substitutions or each.rearrangements}
     panels = choose_panels(job.signatures, organs, cohort.build) if organs else {}
     rate = max(_REPLICATES_A_SECOND // job.options.bootstraps, 1)
-    size = max(rate, -(-len(tumours) // _MOST_CHUNKS))
+    size = chunk_size(len(tumours), rate)
     starts = range(0, len(tumours), size)
     parts = {f"{at // size}.json": _TUMOURS.dump_json(tumours[at : at + size]) for at in starts}
     shared = {
         "panels.json": {organ or "": each.to_json() for organ, each in panels.items()},
-        "facts.json": {"chunk_size": size, "warnings": warnings},
+        "facts.json": {"chunk_size": size, "warnings": warnings, "notes": notes},
     }
     parts |= {name: json.dumps(value, sort_keys=True).encode() for name, value in shared.items()}
     return Output(parts, Plan(len(starts), large=len(tumours) > rate))
@@ -99,6 +101,7 @@ class Scores:
     panels: dict[str | None, Panels]
     chunk_size: int
     warnings: list[str]
+    notes: list[str]
 
     @cached_property
     def rows(self) -> dict[str, int]:
@@ -134,7 +137,7 @@ def report(job: Job[HrdetectOptions], chunk: int) -> Output:
     }
     summary = common.summarise("hrdetect", job, cohort) | {
         "warnings": cohort.warnings + scores.warnings + _warnings(scores),
-        "notes": [*cohort.notes, *_notes(scores), RESEARCH_ONLY],
+        "notes": [*cohort.notes, *_notes(scores), *scores.notes, RESEARCH_ONLY],
         "samples": len(table),
         "statuses": dict(sorted(statuses.items())),
         "calls": {name: table[name].sum() for name in ("call_score", "call_interval")},
@@ -185,6 +188,4 @@ def _notes(scores: Scores) -> list[str]:
             "These given features were held fixed in the draws, so intervals leave out their "
             f"uncertainty: {', '.join(names)}."
         )
-    if (table := features_of(scores.job)) and table.ignored:
-        found.append(f"Of the table of features, {listed(table.used, most=12)} were read.")
     return found

@@ -28,9 +28,7 @@ _INDEX = re.compile(r"\.(tbi|csi|idx|md5|md5sum|sha256)$", re.I)
 
 
 def sheet_of(job: Job[CatalogueOptions]) -> Sheet | None:
-    file = job.option_file("samples")
-    if job.options.samples and not file:
-        raise OptionError(f"samples: {listed([job.options.samples])} is not a file")
+    file = job.required_file("samples")
     return read_sheet(file) if file else None
 
 

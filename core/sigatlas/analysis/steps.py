@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from sigatlas.errors import OptionError, listed
 from sigatlas.files import DATA, InputFile, Progress, no_progress
 from sigatlas.options import Options
 from sigatlas.reference.genomes import Genomes
@@ -15,6 +16,7 @@ from sigatlas.reference.packs import Packs
 from sigatlas.signatures import SignatureSource
 
 _O = TypeVar("_O", bound=Options, covariant=True)
+_MOST_CHUNKS = 1_000
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,11 @@ class Plan:
     """Whether it may take more than a second or two. Small steps never wait behind large ones."""
     holds_gil: bool = False
     """Whether its steps spend their time in Python, so that threads would only take turns."""
+
+
+def chunk_size(samples: int, per_second: int) -> int:
+    """About a second's work, unless that would make too many steps."""
+    return max(per_second, -(-samples // _MOST_CHUNKS))
 
 
 @dataclass(frozen=True)
@@ -59,3 +66,10 @@ class Job(Generic[_O]):
 
     def option_file(self, option: str) -> InputFile | None:
         return next(iter(self.files(option)), None)
+
+    def required_file(self, option: str) -> InputFile | None:
+        """For an option that takes only a file. None means that it was left out."""
+        file, name = self.option_file(option), getattr(self.options, option)
+        if name and not file:
+            raise OptionError(f"{option}: {listed([name])} is not a file")
+        return file

@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from sigatlas.analysis.cohort import Cohort, known_organs, stored_rows
-from sigatlas.analysis.reading import sheet_of
 from sigatlas.analysis.steps import Job
 from sigatlas.channels import ID83, SBS96, SV32
 from sigatlas.errors import OptionError, listed
@@ -28,9 +27,7 @@ _NOT_HUMAN = "HRDetect was made for human tumours"
 
 
 def features_of(job: Job[HrdetectOptions]) -> FeatureTable | None:
-    file = job.option_file("features")
-    if job.options.features and not file:
-        raise OptionError(f"features: {listed([job.options.features])} is not a file")
+    file = job.required_file("features")
     return read_features(file) if file else None
 
 
@@ -40,7 +37,9 @@ def segments_of(job: Job[HrdetectOptions], cohort: Cohort) -> pl.DataFrame | Non
     return None if found is None else with_loh(found)
 
 
-def gather_tumours(job: Job[HrdetectOptions], cohort: Cohort) -> tuple[list[Tumour], list[str]]:
+def gather_tumours(
+    job: Job[HrdetectOptions], cohort: Cohort, table: FeatureTable | None
+) -> tuple[list[Tumour], list[str]]:
     """The tumours, and warnings about how the table of features met them."""
     tumours = {sample.name: Tumour(sample.name) for sample in cohort.samples}
     ordered = list(tumours.values())
@@ -62,7 +61,7 @@ def gather_tumours(job: Job[HrdetectOptions], cohort: Cohort) -> tuple[list[Tumo
             _judge_genomes(tumour, [cohort.receipts[file] for file, _ in sample.pieces], tally)
     if (segments := segments_of(job, cohort)) is not None:
         _add_segments(ordered, segments)
-    if sheet := sheet_of(job):
+    if sheet := cohort.sheet:
         for receipt in (each for each in cohort.receipts if each.error):
             if owner := tumours.get(sheet.files.get(sheet.entry(receipt.name) or "", "")):
                 owner.faults.append(f"Its file {receipt.name} could not be read.")
@@ -70,7 +69,7 @@ def gather_tumours(job: Job[HrdetectOptions], cohort: Cohort) -> tuple[list[Tumo
         for tumour in ordered:
             tumour.faults = [f"It is on {cohort.build.name}. {_NOT_HUMAN}."]
 
-    table, warnings, organs = features_of(job), [], cohort.own_organs
+    warnings, organs = [], cohort.own_organs
     if table:
         rows = table.samples
         if job.options.one_tumour and cohort.samples:

@@ -22,21 +22,11 @@ from sigatlas.reading.detecting import find_roles
 from sigatlas.reading.exposures import read_exposures
 from sigatlas.reading.matrix_values import read_signatures
 from sigatlas.reading.sheets import organ_heading, read_sample_table, read_sheet
-from sigatlas.reference.bundled import organs
+from sigatlas.reference.bundled import organ_in
 from sigatlas.signatures import Signature, SignatureSet, SignatureSource, load_set
 from sigatlas.tables import frame_tsv, matrix_tsv
 
 _GENE = {"gene": "genes?(name|symbol)? hugosymbol drivers?(gene)?"}
-
-
-def _organ_in(name: str) -> str | None:
-    """As in `Breast_A`, `Bone_SoftTissue_A` and `GEL-Breast_common_SBS3`."""
-    if marked := re.match(r"(?:\w+-)?(.+?)_(?:common|rare)_", name):
-        return marked[1]
-    known = (
-        each.name for each in organs() if name.casefold().startswith(f"{each.name}_".casefold())
-    )
-    return next(known, name.rpartition("_")[0] or None)
 
 
 def gather(source: SignatureSource, given: list[str], type_id: str) -> SignatureSet:
@@ -48,7 +38,7 @@ def gather(source: SignatureSource, given: list[str], type_id: str) -> Signature
     sets = [read_signatures(InputFile.at(path)) for path in given]
     if len({each.type.id for each in sets}) > 1:
         raise OptionError("these files hold signatures of different classes")
-    members = [Signature(name, _organ_in(name)) for name in sets[0].names]
+    members = [Signature(name, organ_in(name)) for name in sets[0].names]
     if sets[1:]:
         own = [stem(each.info.id) for each in sets]
         if len(set(own)) < len(own):

@@ -80,9 +80,10 @@ def choose_signatures(
         notes += ["Each sample was fitted with its own organ's signatures."] * (len(named) > 1)
     elif named and not chosen.organ_specific:
         note = f"{chosen.info.id} is not divided by organ, so {listed(named)} changed nothing."
-        if not (own or options.signatures) and ORGAN_SET in usable and organs.are_asked:
+        was_passed_over = not (own or options.signatures) and ORGAN_SET in usable
+        if was_passed_over and organs.are_asked:
             note += f" It was used as {ORGAN_SET} lacks {chosen.type} signatures for an organ."
-        if not (own or options.signatures) and ORGAN_SET in usable and not organs.are_asked:
+        elif was_passed_over:
             what = "give every sample an organ" if organs.lacking else f"choose {ORGAN_SET}"
             note += f" To fit each sample with its organ's signatures, {what}."
         notes.append(note)

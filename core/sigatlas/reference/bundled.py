@@ -41,7 +41,7 @@ class Bundled:
         shares: dict[str, dict[str, float]] = {name: {} for name in found.names}
         for row in _rows(f"signatures/{info.id}.{type_id}.conversion.tsv"):
             shares[row["signature"]][row["reference"]] = float(row["share"])
-        members = [Signature(name, name.rpartition("_")[0], shares[name]) for name in found.names]
+        members = [Signature(name, organ_in(name), shares[name]) for name in found.names]
         return replace(found, info=info, members=members)
 
 
@@ -61,6 +61,16 @@ def organs() -> list[Organ]:
         Organ(r["name"], r["title"], r["signal_2022"] or None, split(r["pcawg"]), split(r["tcga"]))
         for r in _rows("organs.tsv")
     ]
+
+
+def organ_in(name: str) -> str | None:
+    """As in `Breast_A`, `Bone_SoftTissue_A` and `GEL-Breast_common_SBS3`."""
+    if marked := re.match(r"(?:\w+-)?(.+?)_(?:common|rare)_", name):
+        return marked[1]
+    known = (
+        each.name for each in organs() if name.casefold().startswith(f"{each.name}_".casefold())
+    )
+    return next(known, name.rpartition("_")[0] or None)
 
 
 def find_organ(name: str) -> Organ:

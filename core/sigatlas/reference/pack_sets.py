@@ -1,6 +1,5 @@
 """The signature sets that packs add to the bundled ones."""
 
-import re
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,6 +8,7 @@ from sigatlas.channels import SBS96, ClassId
 from sigatlas.files import InputFile
 from sigatlas.reading.grid import rows
 from sigatlas.reading.matrix_values import read_signatures
+from sigatlas.reference.bundled import organ_in
 from sigatlas.reference.packs import Packs, find_pack
 from sigatlas.signatures import SetInfo, Signature, SignatureSet, SignatureSource
 
@@ -116,7 +116,6 @@ def _read(info: SetInfo, type_id: ClassId, files: dict[str, InputFile]) -> Signa
         row: {key: float(cell) for key, cell in zip(header, cells, strict=True) if float(cell)}
         for row, *cells in body
     }
-    # A name is like "Breast_G (RefSig R3)" in 2020, and "GEL-Breast_common_SBS3" in 2022.
-    organs = (re.sub(r"^\w+-|_(common|rare|[A-Z] ).*", "", each) for each in found.names)
-    pairs = zip(found.names, organs, strict=True)
-    return replace(found, members=[Signature(n.split()[0], organ, shares[n]) for n, organ in pairs])
+    # A name of 2020 has its conversion after it, as in "Breast_G (RefSig R3)".
+    members = [Signature(n.split()[0], organ_in(n), shares[n]) for n in found.names]
+    return replace(found, members=members)

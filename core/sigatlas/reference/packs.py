@@ -75,13 +75,10 @@ class Packs:
         whole = (pack for pack in known_packs() if all(f.sha256 in stored for f in pack.files))
         return frozenset(pack.name for pack in whole)
 
-    def is_installed(self, pack: Pack) -> bool:
-        return not self._missing(pack)
-
     def files(self, name: str) -> dict[str, InputFile]:
         """An installed pack's files, by their publisher's names for them."""
         pack = find_pack(name)
-        if not self.is_installed(pack):
+        if pack.name not in self.installed():
             raise PackError(
                 f"the {pack.name} pack is not installed. Run: sigatlas data install {pack.name}"
             )
