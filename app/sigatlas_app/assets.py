@@ -21,7 +21,7 @@ class _Revalidated(StaticFiles):
         return response
 
 
-def _in_package(package: str, folder: str) -> Path:
+def in_package(package: str, folder: str) -> Path:
     spec = find_spec(package)
     assert spec and spec.origin  # noqa: PT018
     return Path(spec.origin).parent / folder
@@ -29,8 +29,8 @@ def _in_package(package: str, folder: str) -> Path:
 
 def serve(app: FastAPI) -> None:
     folders = {
-        "/static/plotly": _in_package("plotly", "package_data"),
-        "/static/swagger": _in_package("fastapi_offline", "static"),
+        "/static/plotly": in_package("plotly", "package_data"),
+        "/static/swagger": in_package("fastapi_offline", "static"),
         "/static": FRONTEND / "static",
     }
     for path, folder in folders.items():

@@ -28,11 +28,10 @@ def unauthorised(detail: str) -> HTTPException:
     return HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
 
 
-def _workspace(
-    request: Request,
-    store: TheStore,
-    bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)],
-) -> int | None:
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
+
+
+def find_workspace(request: Request, store: TheStore, bearer: Bearer) -> int | None:
     """A wrong bearer token is an error. A stale cookie just means a new workspace."""
     token = bearer.credentials if bearer else request.cookies.get(WORKSPACE_COOKIE)
     found = workspaces.find(store, token) if token else None
@@ -41,7 +40,7 @@ def _workspace(
     return found
 
 
-Workspace = Annotated[int | None, Depends(_workspace)]
+Workspace = Annotated[int | None, Depends(find_workspace)]
 
 
 def find_analysis(store: TheStore, analysis_id: str) -> Analysis:
@@ -55,7 +54,7 @@ Linked = Annotated[Analysis, Depends(find_analysis)]
 """An analysis whose id the caller knows, which lets them read its results."""
 
 
-def _owned(analysis: Linked, workspace: Workspace) -> Analysis:
+def require_owner(analysis: Linked, workspace: Workspace) -> Analysis:
     if workspace is None:
         raise unauthorised("send the token of the workspace that made this analysis")
     if workspace != analysis.workspace_id:
@@ -63,4 +62,4 @@ def _owned(analysis: Linked, workspace: Workspace) -> Analysis:
     return analysis
 
 
-Owned = Annotated[Analysis, Depends(_owned)]
+Owned = Annotated[Analysis, Depends(require_owner)]

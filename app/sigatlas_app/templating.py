@@ -62,6 +62,9 @@ _environment.filters |= {
 _environment.globals |= {"signature_path": signature_path, "sketch": _sketch}
 
 
+def fill(template: str, **values: Any) -> str:
+    return _environment.get_template(template).render(**values)
+
+
 def render(request: Request, template: str, *, status: int = 200, **values: Any) -> HTMLResponse:
-    page = _environment.get_template(template).render(path=request.scope["path"], **values)
-    return HTMLResponse(page, status)
+    return HTMLResponse(fill(template, path=request.scope["path"], **values), status)

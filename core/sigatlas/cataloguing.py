@@ -50,6 +50,8 @@ class Reading:
     left_out: LeftOut | None = None
     tally: Ints | None = None
     """For HRDetect, as `hrdetect.tally` has it."""
+    mutations: pl.DataFrame | None = None
+    """If asked for, each that was counted, with its `channel`, and its `sample` as a place."""
 
 
 def parse(
@@ -115,8 +117,13 @@ def read_file(
     return Reading(receipt, found)
 
 
-def count(readings: list[Reading], regions: Regions | None = None, *, tally: bool = False) -> None:
-    """Count one file's variants, or several files of one sample together, into the first."""
+def count(
+    readings: list[Reading], regions: Regions | None = None, *, tally: bool = False, keep: str = ""
+) -> None:
+    """Count one file's variants, or several files of one sample together, into the first.
+
+    Each reading keeps its mutations of the class `keep`.
+    """
     parts = [each.variants for each in readings if each.variants]
     readings = [each for each in readings if each.variants]
     if not parts:
@@ -135,6 +142,13 @@ def count(readings: list[Reading], regions: Regions | None = None, *, tally: boo
         outcome = np.array(others + [0] * len(Kind), np.int32)[whole.kind[rows]]
         part.outcome = np.where(whole.outcome[rows], whole.outcome[rows], outcome)
         _account(reading, part)
+        if keep in own:
+            is_kept = whole.remaining[rows] & (whole.kind[rows] == _CLASS_IDS.index(keep))
+            kept = np.flatnonzero(is_kept)
+            table = part.to_frame(kept).drop("vaf", "depth")
+            reading.mutations = table.with_columns(
+                sample=part.sample[kept].astype(np.int32), channel=whole.channel[rows][kept]
+            )
         reading.counts = {key: counts[key] for key in own}
         counts |= {key: np.zeros(counts[key].shape, np.int64) for key in own}
         reading.variants, start = None, rows.stop

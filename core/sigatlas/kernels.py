@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Ints = NDArray[np.integer[Any]]
 Bytes = NDArray[np.uint8]
 Bools = NDArray[np.bool_]
@@ -16,6 +17,7 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+_HELPER = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: _F) -> _F:
@@ -29,5 +31,9 @@ def kernel(function: _F) -> _F:
 
 def subroutine(function: _F) -> _F:
     """Compile a helper of a kernel. It cannot allocate, and so pays for no reference counts."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(_F, numba.njit(**options, **_OPTIONS)(function))
+    return cast(_F, numba.njit(**_HELPER)(function))
+
+
+def inlined(function: _F) -> _F:
+    """A `subroutine` that is copied into its callers, as passing it many arrays would be slow."""
+    return cast(_F, numba.njit(forceinline=True, **_HELPER)(function))

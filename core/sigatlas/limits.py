@@ -8,6 +8,8 @@ GENERATED = 100_000
 """Simulated tumours."""
 MUTATIONS = 10**9
 """In one sample of a catalogue."""
+ATTRIBUTED = 20_000_000
+"""Mutations that are each given their probabilities."""
 NAME_LENGTH = 255
 
 LINE_BYTES = 32 << 20

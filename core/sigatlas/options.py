@@ -15,6 +15,8 @@ PAPER_THRESHOLD_PERCENT = 5.0
 PAPER_P_VALUE = 0.05
 
 ASSAYS = ("genome", "exome")
+FLAT = "flat"
+MethodName = Literal["bootstrap", "sparse", "signet", "fitms"]
 
 Text = Annotated[str, StringConstraints(max_length=10_000, pattern=r"^[^\x00-\x1f]*$")]
 Seed = Annotated[
@@ -40,10 +42,10 @@ class Options(BaseModel):
         if unknown := [key for key in given if key not in cls.model_fields]:
             known = ", ".join(cls.model_fields)
             raise OptionError(f"unknown option {listed(unknown)}. The options are {known}")
-        for key in given.keys() & {"type", "method", "assay", "strands"}:
+        for key in given.keys() & {"type", "method", "assay", "strands", "priors"}:
             word = str(given[key]).strip().lower()
-            if key != "assay" or word in ASSAYS:  # A file's name keeps its case.
-                given[key] = word
+            if key not in ("assay", "priors") or word in (*ASSAYS, FLAT):
+                given[key] = word  # A file's name keeps its case.
         try:
             return cls.model_validate(given)
         except ValidationError as error:
@@ -100,13 +102,13 @@ class FitOptions(CatalogueOptions):
         None,
         title="Organ",
         description="The tumour's organ, such as Breast. It selects Signal's signatures for it, "
-        "or tells SigNet what to expect.",
+        "or says which of COSMIC's to expect.",
     )
     signatures: Text | None = Field(
         None,
         title="Signature set",
-        description="A set's id, such as cosmic-3.2, or a file of your own. The bootstrap fit's "
-        "default is signal-2020 with an organ, and the newest COSMIC without.",
+        description="A set's id, such as cosmic-3.2, or a file of your own. The default is "
+        "signal-2020 with an organ and the newest COSMIC without, or cosmic-3.1 for SigNet.",
     )
     subset: Text | None = Field(
         None,
@@ -119,11 +121,22 @@ class FitOptions(CatalogueOptions):
         description="What was sequenced: genome, exome, or a BED file of regions. "
         "Signatures are rescaled to its trinucleotide content.",
     )
-    method: Literal["bootstrap", "signet"] = Field(
-        "bootstrap",
+    method: Literal["auto", MethodName] = Field(
+        "auto",
         title="Method",
-        description="The Signal paper's bootstrap fit, or SigNet's neural one, "
-        "which fits cosmic-3.1 and works on few mutations.",
+        description="auto takes the best for these samples. sparse averages over sets of "
+        "signatures, signet is a network for cosmic-3.1, and bootstrap and fitms are Signal's.",
+    )
+    priors: Text | None = Field(
+        None,
+        title="Priors",
+        description="For the sparse method: flat, or a table with signature and probability "
+        "columns. By default, the organ's prevalences.",
+    )
+    per_mutation: bool = Field(
+        False,
+        title="Attribute each mutation",
+        description="Give each mutation's probability per signature, as a table and in each VCF.",
     )
     model: Text | None = Field(
         None,
@@ -136,7 +149,13 @@ class FitOptions(CatalogueOptions):
         ge=0,
         lt=100,
         title="Threshold (%)",
-        description="The percentage of a sample's mutations that an exposure must exceed.",
+        description="For bootstrap and fitms, the percentage of a sample's mutations that an "
+        "exposure must exceed.",
+    )
+    gini: bool = Field(
+        False,
+        title="Gini-scaled threshold",
+        description="Raise the threshold for flat signatures, and lower it for peaked ones.",
     )
     p_value: float = Field(
         PAPER_P_VALUE,

@@ -32,6 +32,8 @@ class Signature:
     organ: str | None = None
     conversion: dict[str, float] | None = None
     """Its row of the paper's matrix Q: the share that goes to each reference signature."""
+    set_id: str | None = None
+    """In a set that was put together from others, the one that it is from."""
 
     @property
     def alias(self) -> str | None:
@@ -58,6 +60,13 @@ class SignatureSet:
     @property
     def organ_specific(self) -> bool:
         return any(member.organ for member in self.members)
+
+    def set_of(self, name: str) -> str:
+        return self.members[self.index(name)].set_id or self.info.id
+
+    def check_class(self, mutations: MutationClass) -> None:
+        if mutations is not self.type:
+            raise ValueError(f"{self.type} signatures cannot fit a {mutations} catalogue")
 
     def index(self, name: str) -> int:
         """A signature's row. Letter case and punctuation matter only where they tell two apart."""

@@ -1,5 +1,6 @@
 """Tables: TSV for users, Parquet between the steps of an analysis, and text columns as codes."""
 
+import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
@@ -23,7 +24,7 @@ def unescaped(name: str) -> str:
     return re.sub(f"^'(?={_FORMULA_START})", "", name) if name[:1] == "'" else name
 
 
-def as_cells(names: Sequence[str]) -> pl.Series:
+def as_cells(names: Sequence[str] | pl.Series) -> pl.Series:
     return pl.select(_as_text(pl.lit(pl.Series(names, dtype=pl.String)))).to_series()
 
 
@@ -49,19 +50,48 @@ def frame_tsv(table: pl.DataFrame) -> bytes:
 
 
 def matrix_tsv(
-    corner: str, rows: Sequence[str], columns: Sequence[str], values: NDArray[np.generic]
+    corner: str,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    values: NDArray[np.generic],
+    *,
+    words: Sequence[str] = (),
 ) -> bytes:
-    """A labelled matrix. It is never a wide frame, which is slow at thousands of columns."""
+    """A labelled matrix, of numbers or of places in `words`.
+
+    It is never a wide frame, which is slow at thousands of columns.
+    """
     parts = ["\t".join([corner, *as_cells(columns)]).encode() + b"\n"]
     labels = as_cells(rows)
     height = max(1, 1_000_000 // len(columns))
     for start in range(0, len(rows), height):
         block = values[start : start + height]
-        cells = pl.Series(block.ravel(), nan_to_null=True).cast(pl.String).fill_null("")
+        cells = pl.Series(block.ravel(), nan_to_null=True)
+        cells = pl.Series(words).gather(cells) if words else cells.cast(pl.String).fill_null("")
         body = cells.reshape(block.shape).arr.join("\t")
         lines = pl.DataFrame({"label": labels[start : start + height], "body": body})
         parts.append(plain_tsv(lines, header=False))
     return b"".join(parts)
+
+
+def read_frame(content: bytes, *, text: Sequence[str]) -> pl.DataFrame:
+    """What `frame_tsv` wrote, with the names of the columns that hold text."""
+    overrides = dict.fromkeys(text, pl.String)
+    table = pl.read_csv(
+        content, separator="\t", schema_overrides=overrides, infer_schema_length=None
+    )
+    return table.with_columns(pl.col(text).str.replace(f"^'({_FORMULA_START})", "$1"))
+
+
+def read_matrix_tsv(
+    content: bytes, *, words: Sequence[str] = ()
+) -> tuple[list[str], NDArray[np.float64]]:
+    """The columns' names and the values that `matrix_tsv` wrote."""
+    header, *lines = content.decode().removesuffix("\n").split("\n")
+    names = [unescaped(name) for name in next(csv.reader([header], delimiter="\t"))[1:]]
+    cells = pl.Series(lines, dtype=pl.String).str.split("\t").list.slice(1).explode()
+    cells = cells.cast(pl.Enum(words)).to_physical() if words else cells
+    return names, cells.cast(pl.Float64, strict=False).to_numpy().reshape(len(lines), len(names))
 
 
 def to_parquet(table: pl.DataFrame) -> bytes:

@@ -1,4 +1,4 @@
-// Sends a form to the REST interface, and opens the analysis that it answers with.
+// Sends a form to the REST interface, and opens the analysis that it answers with, or `data-next`.
 
 function contents(form) {
   const data = new FormData(form);
@@ -42,8 +42,11 @@ export function sendToApi(form) {
     request.onerror = () => fail("The server could not be reached, or the upload was cut short. Try again.");
     request.onload = () => {
       if (request.status >= 400) fail(request.response?.detail ?? `The server answered ${request.status}.`);
-      else location.assign(request.response ? `/analyses/${request.response.id}` : "/analyse");
+      else if (form.dataset.next === "") location.reload();
+      else location.assign(form.dataset.next ?? `/analyses/${request.response.id}`);
     };
-    request.send(contents(form));
+    if (form.dataset.method !== "PATCH") return request.send(contents(form));
+    request.setRequestHeader("Content-Type", "application/json");
+    request.send(JSON.stringify(Object.fromEntries(new FormData(form))));
   });
 }

@@ -6,8 +6,8 @@ from sigatlas.catalogue import Catalogue
 from sigatlas.channels import SBS96
 from sigatlas.reference.bundled import Bundled, abundances
 from sigatlas.reference.packs import Packs, find_pack
+from sigatlas.reference.tumours import pcawg
 from sigatlas.signatures import load_set
-from sigatlas.signet.training.tumours import pcawg
 from sigatlas.storage import FileStore
 
 PRESENT = 0.01

@@ -7,7 +7,7 @@ import typer
 
 from sigatlas.analysis.kinds import CATALOGUE, FIT, HRDETECT
 from sigatlas.errors import SigAtlasError
-from sigatlas_app.cli import analyses, atlas, genomes, packs, servers, signet
+from sigatlas_app.cli import analyses, atlas, genomes, packs, results, servers, signet
 
 app = typer.Typer(
     help="Mutational signatures in cancer: fit them to tumours, or serve the site.",
@@ -18,7 +18,14 @@ app = typer.Typer(
 )
 for _kind in (FIT, CATALOGUE, HRDETECT):
     app.command(_kind.name, help=_kind.summary)(analyses.command(_kind))
-for _command in (servers.serve, servers.migrate, servers.web, servers.worker):
+for _command in (
+    results.report,
+    results.replay,
+    servers.serve,
+    servers.migrate,
+    servers.web,
+    servers.worker,
+):
     app.command()(_command)
 app.add_typer(signet.app, name="signet")
 app.add_typer(atlas.app, name="atlas")

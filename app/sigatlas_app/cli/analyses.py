@@ -17,13 +17,17 @@ from sigatlas.analysis.kinds import ABOUT_FILES, HRDETECT, KINDS, Kind
 from sigatlas.errors import OptionError
 from sigatlas.files import InputFile
 from sigatlas.names import relative
-from sigatlas.options import ASSAYS, Options
+from sigatlas.options import ASSAYS, FLAT, Options
 from sigatlas_app.cli.progress import progress_bar
+
+REPORT = "report.html"
+
+_REPORT_MARK = b'<meta name="generator" content="SigAtlas">'
 
 
 def command(kind: Kind) -> Callable[..., None]:
     def run(out: Path, files: list[Path] | None = None, **values: Any) -> None:
-        _run(kind, files or [], out, values)
+        run_analysis(kind, files or [], out, values)
 
     return with_flags(run, kind.options, kind=kind)
 
@@ -60,7 +64,7 @@ def with_flags(
 
 def as_file(value: str | None) -> Path | None:
     """The file that an option names. None means that it is a set's id or another name."""
-    if value and value.lower() not in ASSAYS and (Path(value).is_file() or "/" in value):
+    if value and value.lower() not in (*ASSAYS, FLAT) and (Path(value).is_file() or "/" in value):
         return Path(value)
     return None
 
@@ -75,7 +79,10 @@ def _inputs(
 ) -> list[InputFile]:
     """A folder may also hold the options' files, and the results of the last run on it."""
     earlier = _earlier_results(out)
-    others = [*options, *(out / name for name in [*earlier, *["result.json"] * bool(earlier)])]
+    others = [
+        *options,
+        *(out / name for name in [*earlier, *["result.json", REPORT] * bool(earlier)]),
+    ]
     files = [file for path in paths for file in InputFile.under(path, without=others)]
     if not has_sheet:
         return files
@@ -84,12 +91,15 @@ def _inputs(
     return [replace(f, name=relative(str(f.path))) if uses[f.name] > 1 else f for f in files]
 
 
-def _run(kind: Kind, files: list[Path], out: Path, values: dict[str, Any]) -> None:
+def run_analysis(
+    kind: Kind, files: list[Path], out: Path, values: dict[str, Any]
+) -> dict[str, Any]:
+    """It gives what `result.json` holds."""
     from sigatlas.analysis import local
     from sigatlas.analysis.steps import Job
     from sigatlas_app.settings import load_settings
 
-    given = {name: path for name in kind.file_options if (path := as_file(values[name]))}
+    given = {name: path for name in kind.file_options if (path := as_file(values.get(name)))}
     inputs = _inputs(files, out, list(given.values()), has_sheet="samples" in given)
     for name, path in given.items():
         inputs.append(InputFile.at(path, role=name))
@@ -106,7 +116,9 @@ def _run(kind: Kind, files: list[Path], out: Path, values: dict[str, Any]) -> No
         job = Job(kind.options.parse(values), inputs, genomes, signatures, progress=progress)
         results = local.run(kind, job, may_spawn=True)
     _write(results, out, [file.path for file in inputs if file.path])
-    _report(json.loads(results["result.json"]), out)
+    summary: dict[str, Any] = json.loads(results["result.json"])
+    _report(summary, out)
+    return summary
 
 
 def write_files(results: dict[str, bytes], out: Path, sources: list[Path]) -> None:
@@ -124,6 +136,8 @@ def _write(results: dict[str, bytes], out: Path, sources: list[Path]) -> None:
     """Replace an earlier run's results whole."""
     stale = _earlier_results(out) - results.keys()
     write_files(results, out, sources)
+    if (out / REPORT).is_file() and _REPORT_MARK in (out / REPORT).read_bytes()[:500]:
+        (out / REPORT).unlink()
     inputs = {path.resolve() for path in sources}
     patterns = [pattern for kind in KINDS.values() for pattern in kind.results]
     for name in stale:
@@ -158,4 +172,5 @@ def _report(summary: dict[str, Any], out: Path) -> None:
     elif signatures := summary.get("signatures"):
         verb = "drawn from" if summary.get("simulated") else "fitted with"
         line += f", {verb} {len(signatures['names'])} signatures of {signatures['set']}"
+        line += f" by the {summary['method']} method" if "method" in summary else ""
     print(f"{line}. The results are in {out}")

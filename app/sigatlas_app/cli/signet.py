@@ -16,7 +16,7 @@ from sigatlas_app.cli.analyses import as_file, check_folder, command, with_flags
 from sigatlas_app.cli.progress import progress_bar
 
 if TYPE_CHECKING:
-    from sigatlas.signet.training.tumours import Tumours
+    from sigatlas.reference.tumours import Tumours
 
 app = typer.Typer(help="Simulate tumours, or train SigNet's networks.", no_args_is_help=True)
 
@@ -24,13 +24,15 @@ app = typer.Typer(help="Simulate tumours, or train SigNet's networks.", no_args_
 def _tumours(options: TrainOptions) -> "Tumours":
     from sigatlas.reading.matrix_values import read_signatures
     from sigatlas.reference.bundled import Bundled
+    from sigatlas.reference.tumours import pcawg, read_tumours
     from sigatlas.signatures import load_set
-    from sigatlas.signet.training.tumours import pcawg, read_tumours
     from sigatlas_app.settings import load_settings
 
     path = as_file(options.signatures)
     own = path and read_signatures(InputFile.at(path))
     signatures = own or load_set(Bundled(), options.signatures)
+    if signatures.type.id != "sbs96" or len(signatures.members) < 2:
+        raise OptionError("SigNet needs two or more sbs96 signatures")
     if options.exposures:
         catalogues = InputFile.at(options.catalogues) if options.catalogues else None
         return read_tumours(InputFile.at(options.exposures), signatures, catalogues)

@@ -20,11 +20,15 @@ from sigatlas_app.templating import render
 router = APIRouter()
 
 _RECEIPTS = 25
+_RECENT = 5
+_LISTED = 50
+
+PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
 
 
 @router.get("/analyse")
 def upload(request: Request, store: TheStore, workspace: Workspace, kind: str = "") -> Response:
-    recent = analyses.of_workspace(store, workspace, limit=views.ROWS)[0] if workspace else []
+    recent = analyses.of_workspace(store, workspace, limit=_RECENT)[0] if workspace else []
     return render(
         request,
         "upload.html",
@@ -41,6 +45,16 @@ def generate(request: Request, store: TheStore) -> Response:
     return render(request, "generate.html", fields=fields(store, GENERATE))
 
 
+@router.get("/analyses")
+def workspace_page(
+    request: Request, store: TheStore, workspace: Workspace, page: PageNumber = 1
+) -> Response:
+    found, total = analyses.of_workspace(
+        store, workspace or 0, limit=_LISTED, offset=(page - 1) * _LISTED
+    )
+    return render(request, "analyses.html", found=found, page=page, pages=-(-total // _LISTED))
+
+
 @router.get("/analyses/{analysis_id}")
 def analysis_page(
     request: Request,
@@ -48,12 +62,16 @@ def analysis_page(
     analysis: Linked,
     workspace: Workspace,
     sample_name: Annotated[str | None, Query(alias="sample")] = None,
-    page: Annotated[int, Query(ge=1, le=1_000_000)] = 1,
+    page: PageNumber = 1,
+    group: str | None = None,
+    rerun: bool = False,
 ) -> Response:
     kind = KINDS[analysis.kind]
     values: dict[str, Any] = {
         "analysis": AnalysisState.of(store, analysis),
         "is_owner": workspace == analysis.workspace_id,
+        "rerun": rerun,
+        "fit": None,
         "fields": {} if kind.operator_page else fields(store, kind, analysis.options),
     }
     if analysis.status != Status.done:
@@ -64,18 +82,18 @@ def analysis_page(
         name: about
         for pattern, about in kind.results.items()
         for name in analysis.results
-        if fnmatch(name, pattern)
+        if fnmatch(name, pattern) and (values["is_owner"] or not kind.is_private(name))
     }
     if kind is GENERATE:
         view = views.generated_view(analyses.job(store, analysis))
-        return render(request, "generated.html", **values, **view)
+        return render(request, "generated.html", **values | view)
 
     result = load_result(store, analysis)
     cohort, receipts = result.cohort, result.cohort.receipts
     if result.scores:
         template, view = hrdetect.result_view(result.scores, sample_name, page)
     else:
-        template, view = views.result_view(result, sample_name, page)
+        template, view = views.result_view(result, sample_name, page, group)
     if sample_name and result.summary["samples"] > 1:
         receipts = [each for each in receipts if sample_name in each.samples]
     return render(
@@ -84,9 +102,7 @@ def analysis_page(
         summary=result.summary,
         catalogue=cohort.catalogue,
         catalogues=cohort.catalogues,
-        fit=result.fit,
         receipts=sorted(receipts, key=lambda each: not each.error)[:_RECEIPTS],
         more_receipts=max(len(receipts) - _RECEIPTS, 0),
-        **values,
-        **view,
+        **values | view,
     )

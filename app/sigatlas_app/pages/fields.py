@@ -5,6 +5,7 @@ from typing import Any
 
 from sigatlas.analysis.kinds import CATALOGUE, GENERATE, HRDETECT, Kind
 from sigatlas.channels import CLASSES
+from sigatlas.options import FLAT
 from sigatlas.reference.bundled import organs
 from sigatlas_app.store import Store
 
@@ -18,6 +19,7 @@ _UPLOADS = {
         "A sample column, and any of del.mh.prop, SNV3, SV3, SV5, hrd and SNV8.",
     ),
     "signatures": ("Your own signatures", "A table with labelled channels, in place of the set."),
+    "priors": ("Your own priors", "A table with signature and probability columns."),
     "assay": ("Regions", "A BED file of what was sequenced, in place of the assay."),
 }
 
@@ -45,7 +47,14 @@ def fields(store: Store, kind: Kind, values: dict[str, Any] | None = None) -> di
         "type": {"": "All that the files hold"} if kind is CATALOGUE else {},
         "strands": {"": "Not stated", "standard": "Standard", "brass": "BRASS"},
         "assay": {"genome": "Whole genome", "exome": "Exome"},
-        "method": {"bootstrap": "Bootstrap (Signal)", "signet": "SigNet, for few mutations"},
+        "method": {
+            "auto": "The best for these samples",
+            "sparse": "Sparse, with probabilities",
+            "signet": "SigNet, for few mutations",
+            "bootstrap": "Bootstrap (Signal, 2020)",
+            "fitms": "FitMS (Signal, 2022)",
+        },
+        "priors": {"": "The organ's prevalences", FLAT: "Flat"},
         "signatures": {"": "Default", **{each.id: each.title for each in store.signatures.sets()}},
     }
     menus["type"] |= {key: f"{each}: {each.description}" for key, each in CLASSES.items()}

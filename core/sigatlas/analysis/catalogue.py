@@ -1,5 +1,6 @@
 """The `catalogue` analysis, and the result files that every analysis of files has."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from importlib.metadata import version
@@ -69,8 +70,11 @@ def summarise(kind: str, job: Job[CatalogueOptions], cohort: Cohort) -> dict[str
 
 
 def results(files: dict[str, bytes], summary: dict[str, Any]) -> Output:
-    """The last step's output: the tables, and `result.json` with their names."""
-    text = json.dumps(summary | {"files": sorted(files)}, indent=2, ensure_ascii=False)
+    """The last step's output: the tables, and `result.json` with their names and hashes."""
+    hashes = {name: hashlib.sha256(files[name]).hexdigest() for name in sorted(files)}
+    text = json.dumps(
+        summary | {"files": list(hashes), "sha256": hashes}, indent=2, ensure_ascii=False
+    )
     return Output(files | {"result.json": f"{text}\n".encode()})
 
 

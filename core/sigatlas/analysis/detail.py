@@ -1,12 +1,15 @@
 """One sample of a finished fit. Each method adds its own part."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field
 
+from sigatlas.analysis.trust import Trust
+from sigatlas.fitting.detection import VERDICTS
 from sigatlas.fitting.fit import Fit
 from sigatlas.kernels import Floats
 from sigatlas.options import FitOptions
@@ -17,6 +20,8 @@ class Exposure(BaseModel):
     exposure: float = Field(description="Mutations, or 0 if it was not shown to be present.")
     lower: float
     upper: float
+    verdict: str = Field(description="present, absent, cannot_tell, or blank if not looked for.")
+    detection_limit: float | None = Field(description="The share under which it could be missed.")
 
 
 class SampleReport(BaseModel):
@@ -27,11 +32,14 @@ class SampleReport(BaseModel):
     cosine: float | None
     normalised_error: float | None
     outlier_p: float | None
+    fit_p: float | None = Field(description="The fit test's p-value.")
     signature_set: str
+    exposures: Sequence[Exposure]
     reference_exposures: dict[str, float]
     channels: list[str]
     catalogue: list[int]
     residual: list[float]
+    trust: Trust | None = None
 
 
 @dataclass(frozen=True)
@@ -51,10 +59,11 @@ class SampleDetail(ABC):
         return None if np.isnan(values[self.row]) else float(values[self.row])
 
     def _report(self, **more_columns: Floats) -> dict[str, Any]:
-        """The fields of a `SampleReport`, and `exposures`."""
+        """The fields of a `SampleReport`."""
         fit, row = self.fit, self.row
         counts = fit.catalogue.counts[row]
-        columns = {"exposure": fit.exposures, "lower": fit.lower, "upper": fit.upper} | more_columns
+        columns = {"exposure": fit.exposures, "lower": fit.lower, "upper": fit.upper}
+        columns |= {"detection_limit": fit.limits} | more_columns
         names, conversion = fit.signatures.conversion()
         converted = (fit.exposures[row] @ conversion).tolist()
         return {
@@ -65,9 +74,11 @@ class SampleDetail(ABC):
             "cosine": self._number(fit.cosine),
             "normalised_error": self._number(fit.error),
             "outlier_p": self._number(fit.outlier_p_values),
+            "fit_p": self._number(fit.fit_p_values),
             "signature_set": fit.signatures.info.id,
             "exposures": [
-                {"signature": name} | {k: self._number(v[:, j]) for k, v in columns.items()}
+                {"signature": name, "verdict": VERDICTS[fit.verdicts[row, j]]}
+                | {k: self._number(v[:, j]) for k, v in columns.items()}
                 for j, name in enumerate(fit.signatures.names)
             ],
             "reference_exposures": dict(zip(names, converted, strict=True)),

@@ -1,82 +1,112 @@
-"""The `fit` analysis: read, choose signatures, fit chunks of samples, and report."""
+"""The `fit` analysis: read, choose a method and signatures, fit chunks of samples, and report."""
 
 import hashlib
 import json
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
+from sigatlas.analysis import auto, reading
 from sigatlas.analysis import catalogue as common
-from sigatlas.analysis import reading
 from sigatlas.analysis.assay import check_assay, find_assay
-from sigatlas.analysis.cohort import Cohort, read_cohort
-from sigatlas.analysis.methods import Method, method_of
+from sigatlas.analysis.attribution import attribution_files, check_attribution
+from sigatlas.analysis.cohort import read_cohort
+from sigatlas.analysis.fitted import POOR_FIT, Fitted, Setup
+from sigatlas.analysis.methods import method_named
+from sigatlas.analysis.methods.sparse import set_tables
 from sigatlas.analysis.organs import expected_organs, sample_organs
 from sigatlas.analysis.reading import read
 from sigatlas.analysis.steps import Job, Output, Plan, chunk_size
+from sigatlas.analysis.trust import Suspect
 from sigatlas.catalogue import Catalogue
 from sigatlas.errors import listed
 from sigatlas.fitting.choosing import rescaling
+from sigatlas.fitting.detection import VERDICTS
 from sigatlas.fitting.fit import Fit
 from sigatlas.options import FitOptions
-from sigatlas.signatures import SignatureSet
 from sigatlas.tables import frame_tsv, from_parquet, matrix_tsv, rounded, to_parquet
 
-__all__ = ["check", "fit", "gather", "load_fit", "read", "report"]
+__all__ = ["check", "fit", "gather", "read", "report"]
+
+MOST_COMPARED = 100
+"""Up to so many samples, `auto` also writes the other methods' exposures."""
+MOST_SEARCHED = 1_000
+"""The poorest fits, whose residuals are searched."""
 
 
 def check(job: Job[FitOptions]) -> Plan:
     plan = reading.check(job)
     check_assay(job)
-    method_of(job.options).choose(job, expected_organs(job))
+    method_named(auto.required(job.options) or "sparse").choose(job, expected_organs(job))
     # A few lines of BED can cover a whole genome, which takes seconds to count.
     return replace(plan, large=plan.large or bool(job.option_file("assay")))
 
 
+def _compared(options: FitOptions, lead: str, setup: Setup, samples: int) -> list[str]:
+    is_wanted = options.method == "auto" and samples <= MOST_COMPARED
+    return auto.beside(lead, setup.signatures) if is_wanted else []
+
+
 def gather(job: Job[FitOptions], chunk: int) -> Output:
-    cohort, method = read_cohort(job), method_of(job.options)
-    organs = sample_organs(job.options, cohort)
+    cohort, options = read_cohort(job), job.options
+    check_attribution(options, cohort)
+    lead, notes = auto.lead(options, cohort, has_own_set=bool(job.option_file("signatures")))
+    method, organs = method_named(lead), sample_organs(options, cohort)
     signatures, choice_notes = method.choose(job, organs)
     factors, scale_notes = rescaling(signatures, cohort.build, find_assay(job, cohort))
     table = cohort.catalogue.to_frame().with_columns(organ=pl.Series(organs.each, dtype=pl.String))
-    rate = method.per_second(job.options, signatures)
+    setup, rate = (
+        Setup(lead, signatures.rescaled(factors), factors),
+        method.per_second(options, signatures),
+    )
+    if others := _compared(options, lead, setup, len(table)):
+        rate = max(min(method_named(m).per_second(options, signatures) for m in others) // 3, 1)
     size = chunk_size(len(table), rate)
     parts = {f"{i}.parquet": to_parquet(part) for i, part in enumerate(table.iter_slices(size))}
     shared = {
-        "signatures.json": signatures.rescaled(factors).to_json(),
-        "factors.json": json.dumps(None if factors is None else factors.tolist()).encode(),
-        "notes.json": json.dumps(choice_notes + scale_notes).encode(),
+        "notes.json": json.dumps(notes + choice_notes + scale_notes).encode(),
+        "others.json": json.dumps(others).encode(),
     }
-    return Output(parts | shared, Plan(len(parts), large=len(table) > rate))
+    return Output(parts | shared | setup.files(), Plan(len(parts), large=len(table) > rate))
 
 
-def _signatures(job: Job[FitOptions]) -> SignatureSet:
-    return SignatureSet.from_json(job.load("gather", "signatures.json")[0])
+def _others(job: Job[FitOptions]) -> list[str]:
+    return (
+        list(json.loads(job.load("gather", "others.json")[0]))
+        if job.options.method == "auto"
+        else []
+    )
 
 
 def fit(job: Job[FitOptions], chunk: int) -> Output:
-    signatures = _signatures(job)
-    table = from_parquet(job.load("gather", f"{chunk}.parquet"))
-    catalogue = Catalogue.from_frame(signatures.type, table)
-    frames = method_of(job.options).fit(job, catalogue, signatures, table["organ"].to_list())
-    return Output({f"{name}.parquet": to_parquet(frame) for name, frame in frames.items()})
-
-
-def load_fit(job: Job[FitOptions], cohort: Cohort) -> Fit:
-    """The whole cohort's fit, once the `fit` stage is done."""
-    result: Fit = method_of(job.options).load(job, cohort.catalogue, _signatures(job))
-    return result
+    setup, table = Setup.load(job), from_parquet(job.load("gather", f"{chunk}.parquet"))
+    catalogue = Catalogue.from_frame(setup.signatures.type, table)
+    samples = setup.samples(job, catalogue, table["organ"].to_list())
+    files: dict[str, bytes] = {}
+    for name in (setup.lead, *_others(job)):
+        files |= setup.stored(name, method_named(name).fit(job, samples))
+    return Output(files)
 
 
 def report(job: Job[FitOptions], chunk: int) -> Output:
-    cohort, method = read_cohort(job), method_of(job.options)
-    result = load_fit(job, cohort)
-    files = common.cohort_files(job, cohort) | _tables(result, method)
+    cohort = read_cohort(job)
+    fitted = Fitted.load(job, cohort)
+    result, method = fitted.fit, fitted.method
+    files = common.cohort_files(job, cohort) | _tables(fitted) | _trust_tables(fitted)
+    for name in _others(job):
+        other = fitted.setup.restored(job, name, cohort.catalogue)
+        files[f"exposures.{name}.tsv"] = other.to_tsv(other.exposures, unassigned=other.unassigned)
+        if name == "sparse":
+            files |= set_tables(other)
+    if job.options.per_mutation:
+        files |= attribution_files(job, cohort, result)
     signatures, poor = result.signatures, result.samples_where(result.fits_poorly)
-    warnings = [f"{method.POOR_FIT}: {listed(poor)}."] if poor else []
+    warnings = [f"{POOR_FIT}: {listed(poor)}."] if poor else []
     summary = common.summarise("fit", job, cohort) | {
         "warnings": cohort.warnings + warnings + method.warnings(result),
         "notes": cohort.notes + json.loads(job.load("gather", "notes.json")[0]),
+        "method": fitted.setup.lead,
         "signatures": {
             "set": signatures.info.id,
             "citation": signatures.info.citation,
@@ -89,14 +119,15 @@ def report(job: Job[FitOptions], chunk: int) -> Output:
     return common.results(files, summary | method.summary(job))
 
 
-def _tables(result: Fit, method: Method) -> dict[str, bytes]:
+def _tables(fitted: Fitted) -> dict[str, bytes]:
+    result = fitted.fit
     catalogue, signatures = result.catalogue, result.signatures
     residuals = rounded(catalogue.counts - result.model).T
     files = {
         "exposures.tsv": result.to_tsv(result.exposures, unassigned=result.unassigned),
         "lower.tsv": result.to_tsv(result.lower),
         "upper.tsv": result.to_tsv(result.upper),
-        "diagnostics.tsv": frame_tsv(diagnostics_table(result, method)),
+        "diagnostics.tsv": frame_tsv(fitted.diagnostics),
         "residuals.tsv": matrix_tsv(
             "MutationType", catalogue.type.labels, catalogue.samples, residuals
         ),
@@ -107,25 +138,23 @@ def _tables(result: Fit, method: Method) -> dict[str, bytes]:
         files["reference_exposures.tsv"] = result.to_tsv(
             result.exposures @ conversion, names, unassigned=result.unassigned
         )
-    return files | method.tables(result)
+    if len(groups := fitted.groups):
+        digits = pl.col("median", "mean").round(4), pl.col("p", "q").round_sig_figs(4)
+        files["groups.tsv"] = frame_tsv(groups.with_columns(digits))
+    return files | fitted.method.tables(result)
 
 
-def diagnostics_table(result: Fit, method: Method) -> pl.DataFrame:
-    catalogue = result.catalogue
-    table = pl.DataFrame(
-        {
-            "sample": catalogue.samples,
-            "status": catalogue.statuses(),
-            "mutations": catalogue.totals,
-            "unassigned": rounded(result.unassigned),
-            "cosine": rounded(result.cosine, 6),
-            "normalised_error": rounded(result.error, 6),
-            "outlier_p": result.outlier_p_values,
-            **method.diagnostics(result),
-            "poor_fit": result.fits_poorly,
-        }
-    ).fill_nan(None)
-    return table.with_columns(
-        pl.col("outlier_p").round_sig_figs(4),
-        outlier=pl.when(pl.col("outlier_p").is_not_null()).then(pl.Series(result.is_outlier)),
-    )
+def _trust_tables(fitted: Fitted) -> dict[str, bytes]:
+    result: Fit = fitted.fit
+    samples, names = result.catalogue.samples, result.signatures.names
+    poor = np.flatnonzero(result.fits_poorly)
+    poorest = np.sort(poor[np.argsort(result.fit_p_values[poor], kind="stable")[:MOST_SEARCHED]])
+    rows = [
+        (samples[row], *dict(each).values()) for row in poorest for each in fitted.suspects.of(row)
+    ]
+    schema = {"sample": str} | {name: f.annotation for name, f in Suspect.model_fields.items()}
+    return {
+        "verdicts.tsv": matrix_tsv("sample", samples, names, result.verdicts, words=VERDICTS),
+        "detection_limits.tsv": result.to_tsv(result.limits, digits=3),
+        "suspects.tsv": frame_tsv(pl.DataFrame(rows, schema, orient="row")),  # type: ignore[arg-type]
+    }

@@ -2,6 +2,7 @@
 
 import importlib
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -40,6 +41,8 @@ class Kind:
     """What each result file holds, by name or pattern. They are the last stage's output."""
     file_options: tuple[str, ...] = ()
     """Options that take a file in place of a name."""
+    private: tuple[str, ...] = ()
+    """The results that hold variants' positions. As with the inputs, only the owner gets them."""
     reads_files: bool = True
     needs_files: bool = True
     operator_page: str | None = None
@@ -53,6 +56,9 @@ class Kind:
     def run_step(self, stage: int, job: "Job[Options]", chunk: int) -> "Output":
         output: Output = getattr(self.steps, self.stages[stage].name)(job, chunk)
         return output
+
+    def is_private(self, name: str) -> bool:
+        return any(fnmatch(name, pattern) for pattern in self.private)
 
     def share_done(self, stage: int, share_of_stage: float) -> float:
         weights = [each.weight for each in self.stages]
@@ -91,21 +97,31 @@ FIT = Kind(
     ),
     {
         "exposures.tsv": "Mutations from each signature, and the unassigned rest",
+        "exposures.*.tsv": "The same, by another method",
         "reference_exposures.tsv": "The same, converted to reference signatures",
         "lower.tsv": "The lower end of each 95% interval",
         "upper.tsv": "The upper end of each 95% interval",
         "weights.tsv": "Exposures as shares of each sample's mutations",
         "presence.tsv": "The probability that each signature is present",
+        "verdicts.tsv": "Whether each signature is present, absent or cannot be told",
+        "detection_limits.tsv": "The share under which each signature could be missed",
+        "sets.tsv": "The likeliest sets of signatures",
+        "joint.tsv": "Intervals for the sums of look-alike signatures",
+        "suspects.tsv": "Signatures that would mend the poor fits",
+        "groups.tsv": "Exposures compared between the sample sheet's groups",
+        "mutations.tsv.gz": "Each mutation's probability per signature",
+        "annotated.*.vcf.gz": "The VCF, with those probabilities",
         "median.tsv": "Median of the replicates, before the threshold test",
         "pvalues.tsv": "Share of replicates at or under the threshold",
         "unfiltered.tsv": "The optimum for the catalogue itself",
         "correlations.tsv": "Pairs of exposures that move together or trade off",
-        "diagnostics.tsv": "Status, cosine similarity, error and outlier test",
+        "diagnostics.tsv": "Status, cosine similarity, error, and the fit and outlier tests",
         "residuals.tsv": "The catalogue less the model",
         "signatures.tsv": "The signatures as they were fitted",
         **_CATALOGUE_FILES,
     },
-    file_options=("samples", "signatures", "assay", "model"),
+    file_options=("samples", "signatures", "assay", "model", "priors"),
+    private=("mutations.tsv.gz", "annotated.*.vcf.gz"),
 )
 HRDETECT = Kind(
     "hrdetect",

@@ -15,7 +15,7 @@ from sigatlas.cataloguing import Reading, count, read_file
 from sigatlas.channels import CLASSES
 from sigatlas.errors import GenomeError, InputError, OptionError, SigAtlasError, listed
 from sigatlas.files import InputFile, Progress
-from sigatlas.options import CatalogueOptions, HrdetectOptions
+from sigatlas.options import CatalogueOptions, FitOptions, HrdetectOptions
 from sigatlas.reading.archives import WHOLE, Part, members
 from sigatlas.reading.bed import read_bed
 from sigatlas.reading.receipt import FileReceipt
@@ -90,6 +90,11 @@ def _part(progress: Progress, start: float, width: float) -> Progress:
     return lambda share, words: progress(start + width * share, words)
 
 
+def _attributed(options: CatalogueOptions) -> str:
+    """The class whose mutations are kept one by one, if any."""
+    return options.type if isinstance(options, FitOptions) and options.per_mutation else ""
+
+
 def _refusal(name: str, error: InputError) -> Reading:
     return Reading(FileReceipt(name, error=str(error)))
 
@@ -136,7 +141,9 @@ class _Batch:
         return reading
 
     def _count(self, readings: list[Reading]) -> None:
-        count(readings, self.regions, tally=isinstance(self.job.options, HrdetectOptions))
+        options = self.job.options
+        tally = isinstance(options, HrdetectOptions)
+        count(readings, self.regions, tally=tally, keep=_attributed(options))
 
     def _assign(self, receipt: FileReceipt) -> int:
         """Name the file's sample as the sheet does, and say how many files that sample has."""
@@ -175,15 +182,21 @@ def _stored(readings: list[Reading], options: CatalogueOptions) -> dict[str, byt
         table = Catalogue(CLASSES[name], samples, counts).to_frame()
         parts[stored_name(name, options)] = to_parquet(table)
     if options.type is None:
-        frames = [
-            each.segments.with_columns(file=pl.lit(file, pl.Int32))
-            for file, each in enumerate(readings)
-            if each.segments is not None
-        ]
-        parts["segments.parquet"] = to_parquet(pl.concat(frames) if frames else pl.DataFrame())
+        parts["segments.parquet"] = _by_file([each.segments for each in readings])
+    if _attributed(options):
+        parts["mutations.parquet"] = _by_file([each.mutations for each in readings])
     if isinstance(options, HrdetectOptions):
         parts["hrdetect.parquet"] = to_parquet(_tallies(readings))
     return parts | {"left_out.parquet": to_parquet(_left_out(readings))}
+
+
+def _by_file(tables: list[pl.DataFrame | None]) -> bytes:
+    frames = [
+        table.with_columns(file=pl.lit(file, pl.Int32))
+        for file, table in enumerate(tables)
+        if table is not None
+    ]
+    return to_parquet(pl.concat(frames) if frames else pl.DataFrame())
 
 
 def _tallies(readings: list[Reading]) -> pl.DataFrame:

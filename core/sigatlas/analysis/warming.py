@@ -3,6 +3,7 @@
 from filelock import FileLock
 
 from sigatlas.analysis import local
+from sigatlas.analysis.auto import SIGNET_SET
 from sigatlas.analysis.kinds import CATALOGUE, FIT
 from sigatlas.analysis.steps import Job
 from sigatlas.files import InputFile
@@ -18,8 +19,11 @@ def warm(genomes: Genomes) -> None:
     genomes.store.cache.mkdir(parents=True, exist_ok=True)
     # One process compiles. The others wait, and then load its work from Numba's cache.
     with FileLock(genomes.store.cache / "compile.lock"):
-        for method in ("bootstrap", "signet"):
-            options = FIT.options.parse(example.options | {"method": method})
+        # With this set every method runs. A subset fits poorly, so its residual is searched.
+        for subset in (None, "SBS7a"):
+            options = FIT.options.parse(
+                example.options | {"signatures": SIGNET_SET, "subset": subset}
+            )
             local.run(FIT, Job(options, inputs, genomes, Bundled()))
         options = CATALOGUE.options.parse({"genome": example.options["genome"]})
         local.run(CATALOGUE, Job(options, _other_classes(), genomes, Bundled()))

@@ -139,5 +139,6 @@ def count_indels(variants: Variants) -> Ints:
     channel = _CHANNELS[
         inserted.astype(int), sort, np.minimum(size, _MOST), np.minimum(extent, _MOST)
     ]
+    variants.channel[rows] = channel
     cells = variants.sample[rows] * np.int64(shape[1]) + channel
     return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)

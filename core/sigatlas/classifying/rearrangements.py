@@ -79,8 +79,9 @@ def count_rearrangements(variants: Variants) -> Ints:
 
     kept = is_new & ~is_short
     (sides, second, first, sample), size = keys[:, kept], size[kept]
+    counted = rows[kept]
     channel = np.where(
-        on_one[rows[kept]], _FIRST_CHANNEL[sides] + np.searchsorted(_SIZES, size), _TRANSLOCATION
+        on_one[counted], _FIRST_CHANNEL[sides] + np.searchsorted(_SIZES, size), _TRANSLOCATION
     )
     human = build_named("GRCh38")
     assert human
@@ -94,5 +95,6 @@ def count_rearrangements(variants: Variants) -> Ints:
             in_clusters(ends >> 32, ends & 0xFFFFFFFF, lengths).reshape(2, -1).any(axis=0)
         )
         channels = channel[start:end] + _NOT_CLUSTERED * ~is_clustered
+        variants.channel[counted[start:end]] = channels
         counts[own] = np.bincount(channels, minlength=counts.shape[1])
     return counts

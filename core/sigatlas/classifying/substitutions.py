@@ -62,7 +62,8 @@ def count_substitutions(
     verdicts = np.zeros(len(rows), np.uint8)
     _count(
         rows, locus, variants.sample, variants.start, variants.ref_size, variants.letters,
-        variants.context, inside, singles, _SINGLES, _DOUBLETS, verdicts, *counts,
+        variants.context, inside, singles, _SINGLES, _DOUBLETS, verdicts, variants.channel,
+        *counts,
     )  # fmt: skip
     others = np.flatnonzero(verdicts)
     variants.outcome[rows[others]] = _OUTCOMES[verdicts[others]]
@@ -74,7 +75,7 @@ def count_substitutions(
 def _count(
     rows: Ints, locus: Ints, sample: Ints, start: Ints, size: Ints, letters: Bytes,
     context: Bytes, inside: Bools, singles: bool, single_channels: Ints, doublet_channels: Ints,
-    verdicts: Bytes, sbs: Ints, dbs: Ints,
+    verdicts: Bytes, channels: Ints, sbs: Ints, dbs: Ints,
 ) -> None:  # fmt: skip
     """`rows` are in the order of their `locus`. Sets of ALT bases are held as bits."""
     first = 0
@@ -99,6 +100,7 @@ def _count(
                     verdicts[at] = _OUTSIDE
                 elif singles:
                     sbs[own, channel] += 1
+                    channels[row] = channel
                 seen |= 1 << alt
         elif end - origin == 2:
             # Doublets in one record come first. Their bases may also have records of their own.
@@ -108,6 +110,7 @@ def _count(
                 if size[rows[at]] == 2:
                     a, b, c, d = letters[here : here + 4]
                     verdicts[at] = _REPEAT if pairs >> 4 * c + d & 1 else _DOUBLET
+                    channels[rows[at]] = doublet_channels[a, b, c, d]
                     dbs[own, doublet_channels[a, b, c, d]] += verdicts[at] == _DOUBLET
                     pairs, seen = pairs | 1 << 4 * c + d, seen | 1 << c | 16 << d
             loose, left, right = 0, -1, -1
@@ -123,6 +126,7 @@ def _count(
                 a, c = letters[start[rows[left]] : start[rows[left]] + 2]
                 b, d = letters[start[rows[right]] : start[rows[right]] + 2]
                 verdicts[left] = verdicts[right] = _DOUBLET
+                channels[rows[left]] = channels[rows[right]] = doublet_channels[a, b, c, d]
                 dbs[own, doublet_channels[a, b, c, d]] += 1
         else:
             verdicts[first:after] = _LONGER

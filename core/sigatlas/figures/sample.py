@@ -6,14 +6,14 @@ from sigatlas.analysis.detail import SampleDetail
 from sigatlas.figures import style
 from sigatlas.figures.profiles import profile
 from sigatlas.figures.style import Figure, axis, colour, figure, name_axis, plain
+from sigatlas.fitting.fit import Fit
 from sigatlas.kernels import Floats
 
 
-def exposures(detail: SampleDetail) -> Figure:
+def exposures(fit: Fit, row: int) -> Figure:
     """What was assigned, largest first, with 95% intervals."""
-    fit, row = detail.fit, detail.row
     kept = [j for j in np.argsort(-fit.exposures[row]).tolist() if fit.exposures[row, j] > 0]
-    names = detail.names(kept)
+    names = [fit.signatures.members[j].name for j in kept]
     values = fit.exposures[row, kept]
     bars = {
         "type": "bar",
@@ -32,9 +32,8 @@ def exposures(detail: SampleDetail) -> Figure:
     return figure([bars], height=90 + 34 * len(names), xaxis=axis("Mutations"), yaxis=labels)
 
 
-def spectra(detail: SampleDetail) -> tuple[Figure, Figure, Figure]:
+def spectra(fit: Fit, row: int) -> tuple[Figure, Figure, Figure]:
     """The catalogue, the model, and what the model leaves."""
-    fit, row = detail.fit, detail.row
     counts, model = fit.catalogue.counts[row], fit.model[row]
     top, mutation_class = float(max(counts.max(), model.max())), fit.catalogue.type
     return (

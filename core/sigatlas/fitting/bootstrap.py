@@ -19,6 +19,11 @@ from sigatlas.signatures import SignatureSet
 NOTABLE_CORRELATION = 0.3
 """Three standard errors at 100 replicates. A fit keeps the pairs that reach it, either way."""
 
+GINI_SCALE = 2
+"""signature.tools.lib's Gini-scaled threshold is 10% times (1 - Gini), and its fixed one is 5%."""
+
+# It keeps an exposure that equals the threshold from passing on a rounding error.
+_MARGIN = 1e-12
 # In nats. One standard error of an exposure costs 0.5.
 _REPLICATE_TOLERANCE = 1e-4
 _QUANTILES = np.array([0.025, 0.5, 0.975])
@@ -41,21 +46,45 @@ class BootstrapFit(Fit):
     """The share of replicates at or under the threshold."""
     gap: Floats
     """(samples,) how far `unfiltered` can be from the lowest divergence, in nats."""
-    eligible: Bools | None = None
-    """Where samples are of several organs, the signatures that each was fitted with."""
+    thresholds: tuple[float, ...]
+    """Each signature's, as a share of the mutations."""
+
+    @property
+    def fitted(self) -> Bools | None:
+        """The signatures that each sample's replicates were fitted with, if not all."""
+        return self.eligible
 
     @cached_property
-    def unfiltered_model(self) -> Floats:
+    def full_model(self) -> Floats:
         return self.reconstruct(self.unfiltered)
 
     @cached_property
     def unfiltered_cosine(self) -> Floats:
-        return diagnostics.cosine(self.catalogue.counts, self.unfiltered_model)
+        return diagnostics.cosine(self.catalogue.counts, self.full_model)
+
+    @property
+    def chances(self) -> Floats:
+        return 1 - self.p_values
 
     @cached_property
-    def fits_poorly(self) -> Bools:
-        """(samples,): even the best mix of these signatures is far from the catalogue."""
-        return diagnostics.is_poor(self.catalogue.totals, self.unfiltered_cosine)
+    def is_used(self) -> Bools:
+        return self.unfiltered > 0
+
+    def _limits(self) -> Floats:
+        return np.asarray(super()._limits() + self.thresholds)
+
+
+def thresholds(signatures: SignatureSet, options: FitOptions) -> tuple[float, ...]:
+    """The share of a sample's mutations that each exposure must exceed."""
+    profiles = signatures.profiles
+    percent = options.threshold * (GINI_SCALE * (1 - gini(profiles)) if options.gini else 1)
+    return tuple(np.broadcast_to(percent / 100, len(profiles)).tolist())
+
+
+def gini(profiles: Floats) -> Floats:
+    """Each profile's Gini coefficient, with no small-sample correction: 0 if it is flat."""
+    n = profiles.shape[1]
+    return np.asarray(np.sort(profiles) @ (2 * np.arange(n) + 1 - n) / n / profiles.sum(axis=1))
 
 
 def fit_replicates(
@@ -71,11 +100,6 @@ def fit_replicates(
     return solution._replace(exposures=exposures)
 
 
-def _threshold(totals: Ints, options: FitOptions) -> Floats:
-    # The margin keeps an exposure that equals the threshold from passing on a rounding error.
-    return np.asarray(totals * (options.threshold / 100 + 1e-12))
-
-
 def sparse_replicates(replicates: Floats, total: int, options: FitOptions) -> Floats:
     """A sample's exposures in row 0, and below it its replicates' under the same threshold test.
 
@@ -88,7 +112,7 @@ def sparse_replicates(replicates: Floats, total: int, options: FitOptions) -> Fl
     median = np.median(ordered, axis=0)
     exposures = np.vstack([median, replicates])
     low_tails = ordered[allowed] + (exposures - median)
-    return np.where(low_tails > _threshold(np.array(total), options), exposures, 0.0)
+    return np.where(low_tails > total * (options.threshold / 100 + _MARGIN), exposures, 0.0)
 
 
 def fit_bootstrap(
@@ -101,18 +125,18 @@ def fit_bootstrap(
 ) -> BootstrapFit:
     """Fit each sample's replicates by KL divergence, take medians, and zero the doubtful ones.
 
-    Of `options` it uses `bootstraps`, `threshold`, `p_value` and `seed`. Nothing is refitted
-    after the test, so look-alike signatures that trade mutations between them can all fail it.
+    Of `options` it uses `bootstraps`, `threshold`, `gini`, `p_value` and `seed`. Nothing is
+    refitted after the test, so look-alike signatures that trade mutations can all fail it.
     `eligible` (samples, signatures) limits each sample to some of the signatures.
     """
-    if catalogue.type is not signatures.type:
-        raise ValueError(f"{signatures.type} signatures cannot fit a {catalogue.type} catalogue")
+    signatures.check_class(catalogue.type)
     n, k = len(catalogue.samples), len(signatures.members)
     unfiltered, p_values, gap = np.zeros((n, k)), np.zeros((n, k)), np.zeros(n)
     quantiles = np.zeros((len(_QUANTILES), n, k))
     ranks = _QUANTILES * (options.bootstraps - 1)
     below, between = ranks.astype(int), (ranks % 1)[:, None]
-    thresholds = _threshold(catalogue.totals, options)
+    shares = thresholds(signatures, options)
+    least = catalogue.totals[:, None] * (np.array(shares) + _MARGIN)
     first, second = np.triu_indices(k, 1)
     pairs, values = [np.zeros(0, np.intp)], [np.zeros(0)]
     for row, counts in enumerate(catalogue.counts):
@@ -124,7 +148,7 @@ def fit_bootstrap(
         replicates = solution.exposures[1:]
         ordered = np.sort(replicates, axis=0)
         quantiles[:, row] = ordered[below] + between * (ordered[below + 1] - ordered[below])
-        p_values[row] = (replicates <= thresholds[row]).sum(axis=0) / options.bootstraps
+        p_values[row] = (replicates <= least[row]).sum(axis=0) / options.bootstraps
         r = diagnostics.correlations(replicates)[first, second]
         notable = np.flatnonzero(np.abs(r) >= NOTABLE_CORRELATION)
         pairs.append(row * len(first) + notable)
@@ -144,5 +168,5 @@ def fit_bootstrap(
     exposures = np.where(p_values > options.p_value, 0.0, median)
     return BootstrapFit(
         catalogue, signatures, exposures, lower, upper,
-        correlated, unfiltered, median, p_values, gap, eligible,
+        correlated, unfiltered, median, p_values, gap, shares, eligible=eligible,
     )  # fmt: skip

@@ -1,5 +1,6 @@
 """From a user's options to the signatures that are fitted."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -50,8 +51,13 @@ def choose_signatures(
     options: FitOptions,
     own: InputFile | None = None,
     organs: Organs | None = None,
+    *,
+    uses_organ: Callable[[SignatureSet], bool] = lambda signatures: False,
 ) -> tuple[SignatureSet, list[str]]:
-    """The signatures, and notes on anything that was asked for and could not be had."""
+    """The signatures, and notes on anything that was asked for and could not be had.
+
+    `uses_organ` says whether the method heeds the organ with a set that is not divided by it.
+    """
     organs = organs or Organs.of(options)
     if own:
         chosen = read_signatures(own)
@@ -79,14 +85,15 @@ def choose_signatures(
         chosen = chosen.of_organ(*named)
         notes += ["Each sample was fitted with its own organ's signatures."] * (len(named) > 1)
     elif named and not chosen.organ_specific:
-        note = f"{chosen.info.id} is not divided by organ, so {listed(named)} changed nothing."
+        note = f"{chosen.info.id} is not divided by organ"
+        note += "." if uses_organ(chosen) else f", so {listed(named)} changed nothing."
         was_passed_over = not (own or options.signatures) and ORGAN_SET in usable
         if was_passed_over and organs.are_asked:
             note += f" It was used as {ORGAN_SET} lacks {chosen.type} signatures for an organ."
         elif was_passed_over:
             what = "give every sample an organ" if organs.lacking else f"choose {ORGAN_SET}"
             note += f" To fit each sample with its organ's signatures, {what}."
-        notes.append(note)
+        notes += [note] * (was_passed_over or not uses_organ(chosen))
     if options.subset:
         if not split(options.subset):
             raise OptionError("subset: name the signatures, separated by commas")

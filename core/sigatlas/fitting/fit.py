@@ -1,14 +1,14 @@
 """What every method's fit holds, and what follows from it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from sigatlas.catalogue import Catalogue
-from sigatlas.fitting import diagnostics
-from sigatlas.kernels import Bools, Floats
+from sigatlas.fitting import detection, diagnostics, goodness
+from sigatlas.kernels import Bools, Floats, Ints
 from sigatlas.signatures import SignatureSet
 from sigatlas.tables import matrix_tsv, rounded
 
@@ -23,6 +23,8 @@ class Fit:
     lower: Floats
     upper: Floats
     """With `lower`, a 95% interval."""
+    eligible: Bools | None = field(default=None, kw_only=True)
+    """Where samples were fitted with different signatures, each one's."""
 
     @staticmethod
     def exact(catalogue: Catalogue, signatures: SignatureSet, exposures: Floats) -> "Fit":
@@ -33,6 +35,11 @@ class Fit:
     def unassigned(self) -> Floats:
         """(samples,). Medians need not add up, so this stops at 0."""
         return np.asarray(np.maximum(self.catalogue.totals - self.exposures.sum(axis=1), 0))
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Exposures as shares of each sample's mutations."""
+        return np.asarray(self.exposures / np.maximum(self.catalogue.totals, 1)[:, None])
 
     @property
     def unassigned_share(self) -> float:
@@ -53,9 +60,53 @@ class Fit:
         return diagnostics.cosine(self.catalogue.counts, self.model)
 
     @cached_property
+    def full_model(self) -> Floats:
+        """(samples, channels): the method's best account of all the mutations."""
+        counts = self.catalogue.counts
+        rest = self.unassigned / self.catalogue.totals.clip(min=1)
+        return np.asarray(self.model + counts * rest[:, None])
+
+    @property
+    def chances(self) -> Floats:
+        """How sure the method is of each signature, from 0 to 1."""
+        return np.asarray(self.exposures > 0, np.float64)
+
+    @cached_property
+    def is_used(self) -> Bools:
+        """The signatures that `full_model` rests on."""
+        return self.exposures > 0
+
+    @cached_property
+    def limits(self) -> Floats:
+        """The share under which a signature could be missed. NaN where it was not looked for."""
+        found = np.minimum(self._limits(), 1)
+        return found if self.eligible is None else np.where(self.eligible, found, np.nan)
+
+    def _limits(self) -> Floats:
+        rivals = self.is_used | (self.chances > detection.RIVAL)
+        profiles = self.signatures.profiles
+        return detection.detection_limits(profiles, self.catalogue.counts, self.full_model, rivals)
+
+    @cached_property
+    def verdicts(self) -> Ints:
+        """Places in `detection.VERDICTS`."""
+        return detection.verdicts(self.chances, self.limits)
+
+    @property
+    def tolerance(self) -> Floats:
+        return goodness.tolerance(self.catalogue.type.id, self.catalogue.counts.shape[1])
+
+    @cached_property
+    def fit_p_values(self) -> Floats:
+        """(samples,): the chance that a tumour which these signatures made would fit so badly."""
+        return goodness.fit_p_values(self.catalogue.counts, self.full_model, self.tolerance)
+
+    @cached_property
     def fits_poorly(self) -> Bools:
-        """(samples,): the model is further from the catalogue than sampling noise explains."""
-        return diagnostics.is_poor(self.catalogue.totals, self.cosine)
+        """(samples,): the model is further from the catalogue than noise explains."""
+        cosines = diagnostics.cosine(self.catalogue.counts, self.full_model)
+        is_far = diagnostics.is_poor(self.catalogue.totals, cosines)
+        return is_far | (self.fit_p_values < goodness.ALARM)
 
     @cached_property
     def error(self) -> Floats:
@@ -86,7 +137,11 @@ class Fit:
             values, names = np.column_stack([values, unassigned]), [*names, "unassigned"]
         return matrix_tsv("sample", self.catalogue.samples, names, rounded(values, digits))
 
+    def weights_tsv(self) -> bytes:
+        rest = self.unassigned / self.catalogue.totals.clip(min=1)
+        return self.to_tsv(self.weights, unassigned=rest)
+
     def to_frame(self) -> pl.DataFrame:
         """The arrays, with a row for each sample."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
         return pl.DataFrame({k: v for k, v in values.items() if isinstance(v, np.ndarray)})

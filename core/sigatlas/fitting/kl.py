@@ -77,6 +77,14 @@ def solve_subsets(signatures: Floats, target: Floats, subsets: Ints) -> tuple[Fl
     return _solve_subsets(np.ascontiguousarray(signatures), target[None] * 1.0, subsets)
 
 
+def solve_each_added(base: Floats, others: Floats, counts: Ints) -> tuple[Floats, Floats]:
+    """Fit `base` with each of the `others` in turn. It gives their exposures, and the models."""
+    n, added = len(base), np.arange(len(others))
+    subsets = np.column_stack([np.tile(np.arange(n), (len(others), 1)), n + added])
+    exposures = solve_subsets(np.vstack([base, others]), counts.astype(np.float64), subsets)[0]
+    return exposures[:, n], exposures[:, :n] @ base + exposures[:, n:] * others
+
+
 def divergence(counts: Floats | Ints, model: Floats) -> Floats:
     """Generalised KL divergence along the last axis, in nats, over the channels in `model`."""
     seen = (counts > 0) & (model > 0)

@@ -28,8 +28,13 @@ def resample(counts: Ints, replicates: int, *, seed: int) -> Floats:
     place in a cohort. Asking for more replicates extends the same series.
     """
     counts = np.ascontiguousarray(counts, dtype="<i8")
-    digest = hashlib.blake2b(b"%d:" % seed + counts.tobytes(), digest_size=8).digest()
-    return _draw(counts, replicates, np.frombuffer(digest, dtype="<u8").copy())
+    return _draw(counts, replicates, stream(counts, seed))
+
+
+def stream(counts: Ints, seed: int) -> Ints:
+    """The 64 bits that start a sample's random numbers."""
+    text = b"%d:" % seed + np.ascontiguousarray(counts, dtype="<i8").tobytes()
+    return np.frombuffer(hashlib.blake2b(text, digest_size=8).digest(), dtype="<u8").copy()
 
 
 @subroutine

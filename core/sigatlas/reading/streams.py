@@ -18,16 +18,16 @@ CUT_SHORT = "the compressed file is incomplete or damaged. Copy or download it a
 
 # The empty block that ends every bgzip file (SAM specification, section 4.1.2). Without it, a
 # file that was cut between two blocks is still valid gzip.
-_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 
 def chunks(file: InputFile, *, most: int, progress: Progress = no_progress) -> Iterator[bytes]:
     """The file's content, refused once it passes `most` bytes."""
     with file.open() as raw:
         head = raw.read(16)
-        if head[:4] == _BGZF_END[:4] and head[12:14] == b"BC":
-            raw.seek(max(file.size - len(_BGZF_END), 0))
-            if raw.read() != _BGZF_END:
+        if head[:4] == BGZF_END[:4] and head[12:14] == b"BC":
+            raw.seek(max(file.size - len(BGZF_END), 0))
+            if raw.read() != BGZF_END:
                 raise InputError(file.name, CUT_SHORT)
         raw.seek(0)
         stream = cast(BinaryIO, igzip.open(raw)) if head[:2] == GZIP else raw  # type: ignore[no-untyped-call]

@@ -30,6 +30,7 @@ _DEFAULTS: dict[str, Any] = {
     **dict.fromkeys(("vaf", "depth"), np.float32("nan")),
     "kind": np.uint8(Kind.rearrangement),
     "start": np.int64(0),
+    "channel": np.int8(-1),
     **dict.fromkeys(("sides", "deletion_class"), np.uint8(0)),
     "stated": np.full(2, _UNKNOWN),
     "context": np.full(3, _UNKNOWN),
@@ -62,6 +63,8 @@ class Variants(Records):
     """Once an indel is left-aligned, for how many bases the genome after it repeats it."""
     deletion_class: Bytes
     """For HRDetect, an index into `DELETION_CLASSES`."""
+    channel: Ints
+    """In its kind's class, once it has been counted."""
     vaf: NDArray[np.float32]
     depth: NDArray[np.float32]
     """These two are NaN where the caller gives none."""
@@ -99,9 +102,11 @@ class Variants(Records):
         group += self.position[rows]
         return np.asarray(group)
 
-    def to_frame(self) -> pl.DataFrame:
-        """The substitutions and indels that have not been left out. An empty allele is `-`."""
-        rows = np.flatnonzero(self.remaining & (self.kind <= Kind.indel.value))
+    def to_frame(self, rows: Ints | None = None) -> pl.DataFrame:
+        """By default, the substitutions and indels that have not been left out. An empty allele
+        is `-`."""
+        if rows is None:
+            rows = np.flatnonzero(self.remaining & (self.kind <= Kind.indel.value))
         text = np.frombuffer(BASES.encode(), np.uint8)[self.letters].tobytes().decode()
 
         def alleles(starts: Ints, sizes: Ints) -> pl.Series:
@@ -228,6 +233,7 @@ class Builder:
             columns["outcome"], columns["outcome"], _UNUSABLE[columns["kind"]]
         )
         columns.setdefault("sample", np.zeros(rows, np.int32))
+        columns["channel"] = _default("channel", rows).copy()
         arrays: Any = {n: columns[n] if n in columns else _default(n, rows) for n in _DEFAULTS}
         return Variants(
             file=self.file,

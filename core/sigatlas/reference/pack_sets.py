@@ -13,6 +13,7 @@ from sigatlas.reference.packs import Packs, find_pack
 from sigatlas.signatures import SetInfo, Signature, SignatureSet, SignatureSource
 
 KNOCKOUTS = "knockouts-2021"
+REFERENCE_2022 = "refsig-2022"
 
 _SIGNAL = find_pack("signal")
 _OF_2022 = {
@@ -21,8 +22,8 @@ _OF_2022 = {
     "terms": _SIGNAL.licence,
     "genome": "GRCh37",
 }
-_COHORTS = {f"signal-2022-{name.lower()}": name for name in ("GEL", "ICGC", "Hartwig")}
-_VERSIONS = {"sbs96": ("SBS", "v2.03"), "dbs78": ("DBS", "v1.01")}
+COHORTS = {f"signal-2022-{name.lower()}": name for name in ("GEL", "ICGC", "Hartwig")}
+VERSIONS = {"sbs96": ("SBS", "v2.03"), "dbs78": ("DBS", "v1.01")}
 _REARRANGEMENTS = {
     "signal-2020": "2019_01_10_all_PCAWG_sigs_rearr.tsv",
     "refsig-2020": "RefSigv1_Rearr.tsv",
@@ -44,10 +45,10 @@ def _own_sets(pack: str) -> list[SetInfo]:
         ]
     if pack != _SIGNAL.name:
         return []
-    titles = {set_id: f"Signal organ-specific (2022, {name})" for set_id, name in _COHORTS.items()}
+    titles = {set_id: f"Signal organ-specific (2022, {name})" for set_id, name in COHORTS.items()}
     return [
-        SetInfo("refsig-2022", "Signal reference (2022)", **_OF_2022),  # type: ignore[arg-type]
-        *(SetInfo(*each, **_OF_2022, reference_set="refsig-2022") for each in titles.items()),  # type: ignore[arg-type]
+        SetInfo(REFERENCE_2022, "Signal reference (2022)", **_OF_2022),  # type: ignore[arg-type]
+        *(SetInfo(*each, **_OF_2022, reference_set=REFERENCE_2022) for each in titles.items()),  # type: ignore[arg-type]
     ]
 
 
@@ -101,8 +102,8 @@ def _read(info: SetInfo, type_id: ClassId, files: dict[str, InputFile]) -> Signa
     if type_id == "sv32":
         name, matrix = _REARRANGEMENTS[info.id], "2019_01_10_ConversionMatrix_rearr.tsv"
     else:
-        sort, version = _VERSIONS[type_id]
-        start = f"OrganSpecificSigs_{_COHORTS[info.id]}" if info.reference_set else "RefSig"
+        sort, version = VERSIONS[type_id]
+        start = f"OrganSpecificSigs_{COHORTS[info.id]}" if info.reference_set else "RefSig"
         name, matrix = (
             f"{start}_{sort}_{version}.tsv",
             f"RefSig_{sort}_conversionMatrix_{version}.tsv",

@@ -7,9 +7,8 @@ They come as square roots, in which the quantile function is close to straight b
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sigatlas.kernels import Floats, kernel, subroutine
+from sigatlas.kernels import Floats, Singles, kernel, subroutine
 
 LEVELS = np.array([0, 0.005, 0.025, 0.1, 0.3, 0.5, 0.7, 0.9, 0.975, 0.995, 1])
 TRACE = 0.002
@@ -25,8 +24,6 @@ _TAILS = np.array([0.003, 0.006, 0.01, 0.015, 0.02, 0.03, 0.04, 0.05, 0.06])
 # An upper end is a quantile of the weight with absence taken as this much less likely. Otherwise
 # every signature with a chance under 2.5% would get an upper end of 0, and many of those are there.
 _ABSENCE = 0.02
-
-Singles = NDArray[np.float32]
 
 
 class Summary(NamedTuple):

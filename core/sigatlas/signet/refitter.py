@@ -39,10 +39,13 @@ class SignetFit(Fit):
     by_likelihood: Bools
     """(samples,) whether the likelihood fit took the network's place."""
 
-    @cached_property
-    def weights(self) -> Floats:
-        """Exposures as shares of each sample's mutations."""
-        return np.asarray(self.exposures / np.maximum(self.catalogue.totals, 1)[:, None])
+    @property
+    def chances(self) -> Floats:
+        return self.presence
+
+    def _limits(self) -> Floats:
+        """The network doubts a small share of a rare signature, however many the mutations."""
+        return 1.2 * super()._limits() + 0.06
 
     @cached_property
     def is_unfamiliar(self) -> Bools:
@@ -67,8 +70,7 @@ def fit_signet(
     """
     network = network or load_network("refitter")
     signatures = network.signatures.rescaled(factors)
-    if catalogue.type is not signatures.type:
-        raise ValueError(f"{signatures.type} signatures cannot fit a {catalogue.type} catalogue")
+    signatures.check_class(catalogue.type)
     counts, totals = catalogue.counts, catalogue.totals
     n, organs = len(counts), organs or [options.organ] * len(counts)
     codes = {organ: network.organ_code(organ) for organ in set(organs)}

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from sigatlas.errors import InputError
+from sigatlas.reference.tumours import read_tumours
 from sigatlas.signet.training.simulation import Recipe, Simulator
-from sigatlas.signet.training.tumours import read_tumours
 from sigatlas.tables import matrix_tsv
 from tests.support import scoring, simulated
 from tests.support.server import sigatlas

@@ -1,6 +1,7 @@
 """What the `fit` analysis needs from each method. A method is a module here, of its own name."""
 
 import importlib
+from dataclasses import dataclass
 from typing import Any, Protocol, cast
 
 import polars as pl
@@ -9,33 +10,45 @@ from sigatlas.analysis.detail import SampleDetail
 from sigatlas.analysis.steps import Job
 from sigatlas.catalogue import Catalogue
 from sigatlas.fitting.choosing import Organs
+from sigatlas.fitting.fit import Fit
+from sigatlas.kernels import Bools, Floats
 from sigatlas.options import FitOptions
 from sigatlas.signatures import SignatureSet
 
 
-class Method(Protocol):
-    """Where it says `Any`, each takes or gives its own kind of `Fit`."""
+@dataclass(frozen=True)
+class Samples:
+    """What a method fits."""
 
-    POOR_FIT: str
-    """The warning for a sample that `fits_poorly`."""
+    catalogue: Catalogue
+    organs: list[str | None]
+    signatures: SignatureSet
+    factors: Floats | None
+    """What the signatures were rescaled by."""
+    eligible: Bools | None
+    """(samples, signatures), where samples of several organs each have their own."""
+
+
+class Method(Protocol):
+    """Where it says `Any`, each takes its own kind of `Fit`."""
+
+    FRAMES: dict[str, str]
+    """The fields of its fit that are tables, by the name that each is stored under."""
 
     def choose(self, job: Job[FitOptions], organs: Organs) -> tuple[SignatureSet, list[str]]:
         """The signatures before any rescaling, and notes. It refuses options that do not suit."""
 
+    def eligible(
+        self, job: Job[FitOptions], signatures: SignatureSet, organs: list[str | None]
+    ) -> Bools | None: ...
+
     def per_second(self, options: FitOptions, signatures: SignatureSet) -> int:
         """About how many samples one core fits."""
 
-    def fit(
-        self,
-        job: Job[FitOptions],
-        catalogue: Catalogue,
-        signatures: SignatureSet,
-        organs: list[str | None],
-    ) -> dict[str, pl.DataFrame]:
-        """One chunk's frames to store, by name."""
+    def fit(self, job: Job[FitOptions], samples: Samples) -> Fit: ...
 
-    def load(self, job: Job[FitOptions], catalogue: Catalogue, signatures: SignatureSet) -> Any:
-        """The whole cohort's fit, from every chunk's frames."""
+    def restore(self, options: FitOptions, **fields: Any) -> Fit:
+        """A fit from its catalogue, its signatures, and the arrays and frames that were stored."""
 
     def tables(self, fit: Any) -> dict[str, bytes]:
         """Its own result files."""
@@ -51,6 +64,6 @@ class Method(Protocol):
     def detail(self, fit: Any, options: FitOptions, row: int) -> SampleDetail: ...
 
 
-def method_of(options: FitOptions) -> Method:
+def method_named(name: str) -> Method:
     # By name, so that a fit loads no other method's libraries.
-    return cast(Method, importlib.import_module(f"{__name__}.{options.method}"))
+    return cast(Method, importlib.import_module(f"{__name__}.{name}"))

@@ -9,51 +9,49 @@ import polars as pl
 from pydantic import Field
 
 from sigatlas.analysis.detail import Exposure, SampleDetail, SampleReport
+from sigatlas.analysis.methods import Samples
 from sigatlas.analysis.steps import Job
-from sigatlas.catalogue import Catalogue
-from sigatlas.errors import OptionError
-from sigatlas.fitting.bootstrap import BootstrapFit, fit_bootstrap, fit_replicates
+from sigatlas.fitting.bootstrap import BootstrapFit, fit_bootstrap, fit_replicates, thresholds
 from sigatlas.fitting.choosing import Organs, choose_signatures
-from sigatlas.fitting.diagnostics import POOR_COSINE, correlations
+from sigatlas.fitting.diagnostics import correlations
 from sigatlas.fitting.kl import divergence
-from sigatlas.kernels import Floats
+from sigatlas.kernels import Bools, Floats
 from sigatlas.options import FitOptions
 from sigatlas.signatures import SignatureSet
-from sigatlas.tables import frame_tsv, from_parquet, rounded
+from sigatlas.tables import frame_tsv, rounded
 
-POOR_FIT = (
-    f"Even the best mix of these signatures fits poorly (cosine under {POOR_COSINE}), "
-    "so the organ may be wrong or the set may lack a process"
-)
+FRAMES = {"pairs": "correlated"}
 
 
 def choose(job: Job[FitOptions], organs: Organs) -> tuple[SignatureSet, list[str]]:
-    if job.options.model:
-        raise OptionError("model is for the signet method. Set the method option to signet")
     return choose_signatures(job.signatures, job.options, job.option_file("signatures"), organs)
+
+
+def eligible(
+    job: Job[FitOptions], signatures: SignatureSet, organs: list[str | None]
+) -> Bools | None:
+    own = [member.organ for member in signatures.members]
+    if len(set(own)) > 1 and not job.options.subset:
+        return np.asarray(np.equal.outer(np.array(organs), np.array(own)))
+    return None
 
 
 def per_second(options: FitOptions, signatures: SignatureSet) -> int:
     return 1_500_000 // (options.bootstraps * max(len(signatures.members), 10))
 
 
-def fit(
-    job: Job[FitOptions], catalogue: Catalogue, signatures: SignatureSet, organs: list[str | None]
-) -> dict[str, pl.DataFrame]:
-    own = [member.organ for member in signatures.members]
-    eligible = None
-    if len(set(own)) > 1 and not job.options.subset:
-        eligible = np.equal.outer(np.array(organs), np.array(own))
-    result = fit_bootstrap(
-        catalogue, signatures, job.options, eligible=eligible, progress=job.progress
+def fit(job: Job[FitOptions], samples: Samples) -> BootstrapFit:
+    return fit_bootstrap(
+        samples.catalogue,
+        samples.signatures,
+        job.options,
+        eligible=samples.eligible,
+        progress=job.progress,
     )
-    return {"fit": result.to_frame(), "pairs": result.correlated}
 
 
-def load(job: Job[FitOptions], catalogue: Catalogue, signatures: SignatureSet) -> BootstrapFit:
-    pairs, arrays = (from_parquet(job.load("fit", f"{name}.parquet")) for name in ("pairs", "fit"))
-    columns = {each.name: each.to_numpy() for each in arrays}
-    return BootstrapFit(catalogue, signatures, correlated=pairs, **columns)
+def restore(options: FitOptions, **fields: Any) -> BootstrapFit:
+    return BootstrapFit(**fields, thresholds=thresholds(fields["signatures"], options))
 
 
 def tables(fit: BootstrapFit) -> dict[str, bytes]:
@@ -68,9 +66,7 @@ def tables(fit: BootstrapFit) -> dict[str, bytes]:
 def diagnostics(fit: BootstrapFit) -> dict[str, pl.Series]:
     return {
         "unfiltered_cosine": pl.Series(rounded(fit.unfiltered_cosine, 6)),
-        "unfiltered_kl": pl.Series(
-            rounded(divergence(fit.catalogue.counts, fit.unfiltered_model), 6)
-        ),
+        "unfiltered_kl": pl.Series(rounded(divergence(fit.catalogue.counts, fit.full_model), 6)),
         "kl_gap": pl.Series(fit.gap).round_sig_figs(2),
     }
 
@@ -81,8 +77,7 @@ def warnings(fit: BootstrapFit) -> list[str]:
         return []
     return [
         f"{share:.0%} of the mutations are unassigned. In a large set, look-alike signatures "
-        "trade mutations and fail the test together. An organ's set, a subset or the signet "
-        "method leaves fewer."
+        "trade mutations and fail the test together. The sparse method leaves fewer."
     ]
 
 
@@ -114,7 +109,7 @@ class BootstrapDetail(SampleDetail):
     def replicates(self) -> Floats:
         """Drawn again from the seed, so they are the very ones that the fit summarised."""
         fit, counts = self.fit, self.fit.catalogue.counts[self.row]
-        eligible = None if fit.eligible is None else fit.eligible[self.row]
+        eligible = None if fit.fitted is None else fit.fitted[self.row]
         return fit_replicates(counts, fit.signatures, self.options, eligible).exposures[1:]
 
     @cached_property
@@ -123,8 +118,11 @@ class BootstrapDetail(SampleDetail):
 
     @cached_property
     def report(self) -> BootstrapReport:
+        return BootstrapReport(**self._fields())
+
+    def _fields(self) -> dict[str, Any]:
         fit = self.fit
-        return BootstrapReport(
+        return dict(
             **self._report(median=fit.median, p_value=fit.p_values, unfiltered=fit.unfiltered),
             unfiltered_cosine=self._number(fit.unfiltered_cosine),
             correlations=np.where(np.isnan(self.correlations), None, self.correlations).tolist(),  # type: ignore[call-overload]

@@ -1,31 +1,25 @@
 """`--method signet`."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
 from typing import Any, Literal
 
-import numpy as np
 import polars as pl
 from pydantic import Field
 
 from sigatlas.analysis.detail import Exposure, SampleDetail, SampleReport
+from sigatlas.analysis.methods import Samples
 from sigatlas.analysis.steps import Job
-from sigatlas.catalogue import Catalogue
 from sigatlas.errors import OptionError, listed
 from sigatlas.fitting.choosing import Organs
-from sigatlas.fitting.diagnostics import POOR_COSINE
 from sigatlas.options import FitOptions, GenerateOptions
 from sigatlas.signatures import SignatureSet
 from sigatlas.signet.networks import Network, Role, load_network
 from sigatlas.signet.refitter import SignetFit, fit_signet
-from sigatlas.tables import from_parquet, rounded
+from sigatlas.tables import rounded
 
-POOR_FIT = (
-    f"The model is far from the catalogue (cosine under {POOR_COSINE}), so the assay may be wrong "
-    "or the set may lack a process"
-)
+FRAMES: dict[str, str] = {}
 UNFAMILIAR = (
     "Unlike the tumours that SigNet was trained on, which may mean a rare process, an artefact or "
     "the wrong assay"
@@ -50,7 +44,7 @@ def choose(job: Job[FitOptions], organs: Organs) -> tuple[SignatureSet, list[str
     if options.type != own.type.id or options.subset or is_other:
         raise OptionError(
             f"SigNet's network fits all the {own.type.id} signatures of {own.info.id}, and no "
-            "others. Leave out the signatures, subset and type options, use the bootstrap "
+            "others. Leave out the signatures, subset and type options, use the sparse "
             "method, or train a network with: sigatlas signet train"
         )
     notes = []
@@ -61,8 +55,6 @@ def choose(job: Job[FitOptions], organs: Organs) -> tuple[SignatureSet, list[str
         notes.append(
             f"The network saw too few {listed(unknown)} tumours, so the organ changed nothing."
         )
-    if (options.threshold, options.p_value) != (FitOptions().threshold, FitOptions().p_value):
-        notes.append("SigNet has no threshold test, so the threshold and p-value changed nothing.")
     return own, notes
 
 
@@ -70,34 +62,27 @@ def per_second(options: FitOptions, signatures: SignatureSet) -> int:
     return 5_000  # A sixth of the network's rate, as some samples fall back to the likelihood.
 
 
-def fit(
-    job: Job[FitOptions], catalogue: Catalogue, signatures: SignatureSet, organs: list[str | None]
-) -> dict[str, pl.DataFrame]:
-    network = network_of(job, "refitter")
-    stored = json.loads(job.load("gather", "factors.json")[0])
-    factors = np.array(stored) if stored else None
-    result = fit_signet(
-        catalogue,
+def eligible(job: Job[FitOptions], signatures: SignatureSet, organs: list[str | None]) -> None:
+    return None
+
+
+def fit(job: Job[FitOptions], samples: Samples) -> SignetFit:
+    return fit_signet(
+        samples.catalogue,
         job.options,
-        factors=factors,
-        organs=organs,
-        network=network,
+        factors=samples.factors,
+        organs=samples.organs,
+        network=network_of(job, "refitter"),
         progress=job.progress,
     )
-    return {"fit": result.to_frame()}
 
 
-def load(job: Job[FitOptions], catalogue: Catalogue, signatures: SignatureSet) -> SignetFit:
-    arrays = from_parquet(job.load("fit", "fit.parquet"))
-    return SignetFit(catalogue, signatures, **{each.name: each.to_numpy() for each in arrays})
+def restore(options: FitOptions, **fields: Any) -> SignetFit:
+    return SignetFit(**fields)
 
 
 def tables(fit: SignetFit) -> dict[str, bytes]:
-    unknown = fit.unassigned / fit.catalogue.totals.clip(min=1)
-    return {
-        "weights.tsv": fit.to_tsv(fit.weights, unassigned=unknown),
-        "presence.tsv": fit.to_tsv(fit.presence),
-    }
+    return {"weights.tsv": fit.weights_tsv(), "presence.tsv": fit.to_tsv(fit.presence)}
 
 
 def diagnostics(fit: SignetFit) -> dict[str, pl.Series]:

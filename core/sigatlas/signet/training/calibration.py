@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from sigatlas.fitting.kl import solve
-from sigatlas.kernels import Floats
-from sigatlas.signet.posterior import CUTOFF, Singles, summarise
+from sigatlas.kernels import Floats, Singles
+from sigatlas.signet.posterior import CUTOFF, summarise
 from sigatlas.signet.refitter import FAMILIAR
 from sigatlas.signet.training.network import Refitter
 from sigatlas.signet.training.simulation import Batch, Recipe, Simulator

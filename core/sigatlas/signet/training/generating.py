@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sigatlas.files import Progress
-from sigatlas.signet.training.tumours import Tumours
+from sigatlas.reference.tumours import Tumours
 
 LATENT = 8
 LOG_MUTATIONS = np.arange(1, 6.75, 0.5)

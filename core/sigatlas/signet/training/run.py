@@ -10,12 +10,12 @@ import torch
 
 from sigatlas.files import Progress, no_progress
 from sigatlas.options import TrainOptions
+from sigatlas.reference.tumours import Tumours
 from sigatlas.signet.training.calibration import calibrate
 from sigatlas.signet.training.export import to_onnx
 from sigatlas.signet.training.generating import LATENT, LOG_MUTATIONS, train_generator
 from sigatlas.signet.training.refitting import BATCH, train_refitter
 from sigatlas.signet.training.simulation import Recipe, Simulator
-from sigatlas.signet.training.tumours import Tumours
 
 
 def train(

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sigatlas.channels import SBS96
+from sigatlas.fitting.experience import come_together
 from sigatlas.kernels import Bools, Floats, Ints
 from sigatlas.reference.bundled import abundances
 from sigatlas.reference.territory import NO_SITES
-from sigatlas.signet.training.tumours import Tumours
+from sigatlas.reference.tumours import Tumours
 
 _TRINUCLEOTIDES, _CONTEXT = np.unique(
     [label[0] + label[2] + label[6] for label in SBS96.labels], return_inverse=True
@@ -92,10 +93,7 @@ class Simulator:
         self.odds = 1 / specimens[donor] / len(specimens)
         self.by_organ = np.argsort(tumours.organ_codes, kind="stable")
         self.organ_start = np.append(0, np.cumsum(np.bincount(tumours.organ_codes)))
-        present = (tumours.weights > 0).astype(float)
-        shared, each = present.T @ present, present.sum(axis=0)
-        together = (shared > 0.7 * np.maximum.outer(each, each)) & (each < 0.8 * len(tumours))
-        together = together & together.T | np.eye(len(each), dtype=bool)
+        together = come_together(tumours.weights > 0)
         self.together = together / np.sqrt(together.sum(axis=0))
         self.residuals = np.zeros((len(tumours), len(SBS96.labels)))
         if tumours.catalogues is not None:

@@ -1,4 +1,4 @@
-"""The tumours that SigNet learns from: PCAWG's, or a user's."""
+"""The tumours that SigNet and the sparse fit learn from: PCAWG's, or a user's."""
 
 import hashlib
 from collections import Counter
@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from sigatlas.channels import SBS96
+from sigatlas.channels import ClassId
 from sigatlas.errors import InputError, OptionError, listed
 from sigatlas.files import InputFile
 from sigatlas.kernels import Bools, Floats, Ints
@@ -22,6 +22,12 @@ from sigatlas.signatures import SignatureSet
 
 FEWEST_TUMOURS = 20
 FEWEST_OF_AN_ORGAN = 5
+PCAWG_FILES: dict[ClassId, tuple[str, str]] = {
+    "sbs96": ("PCAWG_sigProfiler_SBS_signatures_in_samples.csv", "WGS_PCAWG.96.csv"),
+    "dbs78": ("PCAWG_sigProfiler_DBS_signatures_in_samples.csv", "WGS_PCAWG.dinucs.csv"),
+    "id83": ("PCAWG_SigProfiler_ID_signatures_in_samples.csv", "WGS_PCAWG.indels.csv"),
+}
+"""Each class's exposures and catalogues."""
 
 
 @dataclass(frozen=True)
@@ -83,14 +89,13 @@ def read_tumours(
     exposures: InputFile, signatures: SignatureSet, catalogues: InputFile | None = None
 ) -> Tumours:
     """Samples with no exposure at all are left out. An organ that we do not know is no organ."""
-    if signatures.type is not SBS96 or len(signatures.members) < 2:
-        raise OptionError("SigNet needs two or more sbs96 signatures")
     table = read_exposures(exposures, signatures)
     counts = None
     if catalogues:
         found = read_counts(catalogues)
-        if found.type is not SBS96:
-            raise InputError(catalogues.name, f"it holds {found.type} channels, and not sbs96")
+        if found.type is not signatures.type:
+            problem = f"it holds {found.type} channels, and not {signatures.type.id}"
+            raise InputError(catalogues.name, problem)
         # PCAWG and SigProfiler write a sample as `type::name`.
         rows = {name.rpartition("::")[2]: row for row, name in enumerate(found.samples)}
         rows |= {name: row for row, name in enumerate(found.samples)}
@@ -111,7 +116,7 @@ def read_tumours(
     if len(tumours) < FEWEST_TUMOURS:
         problem = f"it has {len(tumours)} samples with exposures, and {FEWEST_TUMOURS} are needed"
         raise InputError(exposures.name, problem)
-    if np.median(tumours.totals) < 101:
+    if signatures.type.id == "sbs96" and np.median(tumours.totals) < 101:
         raise InputError(
             exposures.name,
             "most samples sum to 100 or less, so these are shares or too few mutations. Give "
@@ -123,11 +128,8 @@ def read_tumours(
 def pcawg(packs: Packs, signatures: SignatureSet) -> tuple[Tumours, Tumours]:
     """The tumours to train on, and the fifth that is held out. No donor is in both."""
     files = packs.files("pcawg")
-    tumours = read_tumours(
-        files["PCAWG_sigProfiler_SBS_signatures_in_samples.csv"],
-        signatures,
-        files["WGS_PCAWG.96.csv"],
-    )
+    exposures, catalogues = PCAWG_FILES[signatures.type.id]
+    tumours = read_tumours(files[exposures], signatures, files[catalogues])
     with files["pcawg_sample_sheet.v1.4.2016-09-14.tsv"].open() as stream:
         sheet = pl.read_csv(stream.read(), separator="\t", infer_schema=False)
     donor_of = dict(sheet.select("icgc_specimen_id", "icgc_donor_id").iter_rows())

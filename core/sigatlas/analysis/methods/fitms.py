@@ -1,0 +1,97 @@
+"""`--method fitms`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+from pydantic import Field
+
+from sigatlas.analysis.methods import Samples, bootstrap
+from sigatlas.analysis.methods.bootstrap import BootstrapDetail, BootstrapReport, summary, tables
+from sigatlas.analysis.steps import Job
+from sigatlas.errors import OptionError, listed
+from sigatlas.fitting.bootstrap import thresholds
+from sigatlas.fitting.choosing import Organs
+from sigatlas.fitting.fitms import FitmsFit, fit_fitms
+from sigatlas.kernels import Bools
+from sigatlas.options import FitOptions
+from sigatlas.reference.tiers import ANY_ORGAN, Tiers
+from sigatlas.signatures import SignatureSet
+from sigatlas.tables import rounded
+
+__all__ = ["summary", "tables"]
+
+FRAMES = bootstrap.FRAMES | {"choices": "choices"}
+
+
+def choose(job: Job[FitOptions], organs: Organs) -> tuple[SignatureSet, list[str]]:
+    options = job.options
+    if options.signatures or options.subset or options.type not in ("sbs96", "dbs78"):
+        raise OptionError(
+            "FitMS fits Signal's sbs96 and dbs78 signatures of 2022, which it chooses by organ. "
+            "Leave out the signatures and subset options, or use the sparse method"
+        )
+    tiers = Tiers.load(job.packs, options.type)
+    notes = []
+    if lacking := [organ for organ in set(organs.each) if tiers.name_of(organ) == ANY_ORGAN]:
+        whose = listed(sorted(organ or "samples with no organ" for organ in lacking))
+        notes.append(f"Signal's signatures for any organ were used for {whose}.")
+    return tiers.signatures(job.signatures, organs.each), notes
+
+
+def _masks(
+    job: Job[FitOptions], signatures: SignatureSet, organs: list[str | None]
+) -> tuple[Bools, Bools]:
+    tiers = Tiers.load(job.packs, job.options.type)
+    each = {o: [np.isin(signatures.names, tier) for tier in tiers.of(o)] for o in set(organs)}
+    common, rare = np.array([each[organ] for organ in organs]).swapaxes(0, 1)
+    return common, rare
+
+
+def eligible(job: Job[FitOptions], signatures: SignatureSet, organs: list[str | None]) -> Bools:
+    return np.asarray(np.logical_or(*_masks(job, signatures, organs)))
+
+
+def per_second(options: FitOptions, signatures: SignatureSet) -> int:
+    return max(50_000 // (options.bootstraps + 100), 1)
+
+
+def fit(job: Job[FitOptions], samples: Samples) -> FitmsFit:
+    common, rare = _masks(job, samples.signatures, samples.organs)
+    return fit_fitms(
+        samples.catalogue, samples.signatures, common, rare, job.options, progress=job.progress
+    )
+
+
+def restore(options: FitOptions, **fields: Any) -> FitmsFit:
+    return FitmsFit(**fields, thresholds=thresholds(fields["signatures"], options))
+
+
+def diagnostics(fit: FitmsFit) -> dict[str, pl.Series]:
+    choices = fit.choices.with_columns(common_error=rounded(fit.choices["common_error"].to_numpy()))
+    return bootstrap.diagnostics(fit) | choices.to_dict()
+
+
+def warnings(fit: FitmsFit) -> list[str]:
+    return []
+
+
+class FitmsReport(BootstrapReport):
+    method: Literal["fitms"] = "fitms"  # type: ignore[assignment]
+    rare: str | None = Field(description="The rare signature that was added, if any.")
+    candidates: str | None = Field(description="All that lowered the error enough, best first.")
+    common_error: float
+
+
+@dataclass(frozen=True)
+class FitmsDetail(BootstrapDetail):
+    fit: FitmsFit
+
+    @cached_property
+    def report(self) -> FitmsReport:
+        return FitmsReport(**self._fields(), **self.fit.choices.row(self.row, named=True))
+
+
+detail = FitmsDetail
