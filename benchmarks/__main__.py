@@ -8,11 +8,15 @@ from pathlib import Path
 # Before NumPy and Polars start their threads.
 os.environ |= dict.fromkeys(("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
 
-from benchmarks import explore, fitting, hrdetect, interfaces, peer, reading, signet
+from benchmarks import explore, fitting, hrdetect, interfaces, peer, reading, refitting, signet
 from benchmarks.simulated import Bench
 
 PARTS = {
     "fitting": [fitting.rows],
+    "refitting": [refitting.published, refitting.choice],
+    "refitting-trust": [refitting.calibration, refitting.trust],
+    "refitting-peer": [refitting.against_peer, refitting.halves],
+    "refitting-speed": [refitting.speed],
     "reading": [reading.rows],
     "interfaces": [interfaces.rows],
     "hrdetect": [hrdetect.rows],
@@ -34,7 +38,7 @@ with tempfile.TemporaryDirectory() as scratch:
     bench = Bench(Path(scratch))
     for part in arguments.parts:
         print(f"\n## {part.capitalize()}")
-        if part.startswith(("signet", "explore")) and not signet.SHARED.is_dir():
+        if part.startswith(("signet", "explore", "refitting")) and not signet.SHARED.is_dir():
             print("\nSkipped: the validation data is not in ../shared")
             continue
         for table in PARTS[part]:

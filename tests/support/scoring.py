@@ -15,15 +15,15 @@ COSMIC = load_set(Bundled(), "cosmic-3.1")
 EXOME = abundances("GRCh37", "exome") / abundances("GRCh37", "genome")
 
 
-def pcawg_split(mirror, folder):
+def pcawg_split(mirror, folder, signatures=COSMIC):
     packs = Packs(FileStore(str(folder / "files"), cache=folder / "cache"), str(mirror))
     packs.install(find_pack("pcawg"))
-    return pcawg(packs, COSMIC)
+    return pcawg(packs, signatures)
 
 
-def catalogue(counts):
+def catalogue(counts, mutations=SBS96):
     counts = np.atleast_2d(counts)
-    return Catalogue(SBS96, [f"S{row}" for row in range(len(counts))], counts)
+    return Catalogue(mutations, [f"S{row}" for row in range(len(counts))], counts)
 
 
 def shares(values):
@@ -34,6 +34,54 @@ def drawn(weights, mutations, factors=None, seed=0):
     """Multinomial samples of exact mixes."""
     rng = np.random.default_rng([seed, mutations])
     return rng.multinomial(mutations, shares(weights @ COSMIC.rescaled(factors).profiles))
+
+
+def noisy(weights, profiles, mutations, size=None, seed=0):
+    """With `size`, each signature's channels stray by a gamma of that shape in each sample."""
+    rng = np.random.default_rng(seed)
+    strays = rng.gamma(size, 1 / size, (len(weights), *profiles.shape)) if size else 1
+    spectra = (weights[:, :, None] * profiles * strays).sum(axis=1)
+    return rng.multinomial(np.broadcast_to(mutations, len(weights)), shares(spectra))
+
+
+def combined(weights, truth):
+    """Each sample's score of Jiang et al. 2025, in its three parts."""
+    called, present = weights > 0, truth > 0
+    both = (called & present).sum(axis=1)
+    precision = both / np.maximum(called.sum(axis=1), 1)
+    return np.array(
+        [1 - np.abs(weights - truth).sum(axis=1), precision, both / present.sum(axis=1)]
+    )
+
+
+def calibration_gaps(chances, truth):
+    """Stated less observed, by tenths of probability, and how many signatures each gap is over.
+
+    It leaves out the probabilities under 1% and over 99%, which are most and are easy."""
+    doubtful = (chances >= 0.01) & (chances <= 0.99)
+    bins = (10 * chances[doubtful]).astype(int)
+    sizes = np.bincount(bins, minlength=10)
+    gaps = np.bincount(bins, (chances - truth)[doubtful], minlength=10) / np.maximum(sizes, 1)
+    return gaps, sizes
+
+
+def coverage(fit, truth, scored):
+    totals = fit.catalogue.totals[:, None]
+    return ((fit.lower / totals <= truth + 1e-9) & (truth <= fit.upper / totals + 1e-9))[
+        scored
+    ].mean()
+
+
+def from_prior(priors, organ, count, seed=0):
+    """Weights as the sparse fit's model would draw them, for priors with no groups."""
+    rng, k = np.random.default_rng(seed), len(priors.sizes)
+    prior = priors.for_sample(organ, np.ones(k, bool))
+    odds = prior.odds[0].T
+    kinds = np.exp(prior.empty) * (1 + odds).prod(axis=1)
+    chances = (odds / (1 + odds))[rng.choice(len(kinds), 2 * count, p=kinds / kinds.sum())]
+    sizes = rng.lognormal(priors.sizes, priors.spreads, chances.shape)
+    weights = sizes * (rng.random(chances.shape) < chances)
+    return shares(weights[weights.any(axis=1)][:count])
 
 
 def in_exome(weights):

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from sigatlas.channels import ClassId
+from sigatlas.kernels import Bools
 from sigatlas.names import split
 from sigatlas.reading.grid import rows
 from sigatlas.reference.bundled import find_organ
@@ -39,6 +40,12 @@ class Tiers:
 
     def of(self, organ: str | None) -> list[list[str]]:
         return self.names[self.name_of(organ)]
+
+    def masks(self, signatures: SignatureSet, organs: list[str | None]) -> tuple[Bools, Bools]:
+        """The common and the rare, each as (samples, signatures)."""
+        each = {o: [np.isin(signatures.names, tier) for tier in self.of(o)] for o in set(organs)}
+        common, rare = np.array([each[organ] for organ in organs]).swapaxes(0, 1)
+        return common, rare
 
     def signatures(self, source: SignatureSource, organs: list[str | None]) -> SignatureSet:
         """All that these organs use, the common ones first."""

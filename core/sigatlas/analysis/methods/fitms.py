@@ -41,17 +41,10 @@ def choose(job: Job[FitOptions], organs: Organs) -> tuple[SignatureSet, list[str
     return tiers.signatures(job.signatures, organs.each), notes
 
 
-def _masks(
-    job: Job[FitOptions], signatures: SignatureSet, organs: list[str | None]
-) -> tuple[Bools, Bools]:
-    tiers = Tiers.load(job.packs, job.options.type)
-    each = {o: [np.isin(signatures.names, tier) for tier in tiers.of(o)] for o in set(organs)}
-    common, rare = np.array([each[organ] for organ in organs]).swapaxes(0, 1)
-    return common, rare
-
-
 def eligible(job: Job[FitOptions], signatures: SignatureSet, organs: list[str | None]) -> Bools:
-    return np.asarray(np.logical_or(*_masks(job, signatures, organs)))
+    return np.asarray(
+        np.logical_or(*Tiers.load(job.packs, job.options.type).masks(signatures, organs))
+    )
 
 
 def per_second(options: FitOptions, signatures: SignatureSet) -> int:
@@ -59,7 +52,7 @@ def per_second(options: FitOptions, signatures: SignatureSet) -> int:
 
 
 def fit(job: Job[FitOptions], samples: Samples) -> FitmsFit:
-    common, rare = _masks(job, samples.signatures, samples.organs)
+    common, rare = Tiers.load(job.packs, job.options.type).masks(samples.signatures, samples.organs)
     return fit_fitms(
         samples.catalogue, samples.signatures, common, rare, job.options, progress=job.progress
     )

@@ -61,6 +61,11 @@ def choose(job: Job[FitOptions], organs: Organs) -> tuple[SignatureSet, list[str
         whose = known[0] if len(set(organs.each)) == 1 and known else "each sample's organ"
         whose = f"for {whose}" if known else "of all organs"
         notes.append(f"The priors are the prevalences in {priors.source}, {whose}.")
+    if signatures.organ_specific:
+        notes.append(
+            "An organ's signatures share a background, so most take a few per cent of any tumour. "
+            "A small share does not show that its process was at work."
+        )
     return signatures, notes
 
 
