@@ -8,8 +8,9 @@ from isal import isal_zlib
 
 from sigatlas.files import InputFile
 from sigatlas.reading.streams import BGZF_END, line_blocks
+from sigatlas.reading.vcf_header import read_header
 
-_COLUMNS = [b"#CHROM", b"POS", b"ID", b"REF", b"ALT", b"QUAL", b"FILTER", b"INFO"]
+_COLUMNS = ["CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO"]
 _BLOCK = 0xFF00
 
 
@@ -25,41 +26,38 @@ def bgzip(texts: Iterable[bytes]) -> bytes:
     return b"".join([*blocks, BGZF_END])
 
 
-def _cells(line: bytes) -> list[bytes]:
-    return line.split(b"\t", 8) if b"\t" in line else line.split()
-
-
 def annotated(
     file: InputFile, field: str, about: str, values: Iterator[tuple[int, str]]
 ) -> Iterator[bytes]:
-    """`values` are by line number, in order. What an earlier run wrote in that field is dropped."""
-    key = field.encode()
-    declaration = b'##INFO=<ID=%b,Number=.,Type=String,Description="%b">' % (key, about.encode())
-    earlier = re.compile(rb"(^|;)%b=[^;]*" % key)
-    number, (wanted, value), in_header = 0, next(values, (0, "")), True
-    for block in line_blocks(file):
-        out: list[bytes] = []
+    """`values` are by line number, in order. What an earlier run wrote in that field is dropped,
+    and a fixed column that the file lacks is added."""
+    header, blocks = read_header(file.name, line_blocks(file))
+    places = [header.index(name) for name in _COLUMNS]
+    after = 1 + max(place or 0 for place in places)
+    lines = (line.rstrip() for line in header.meta.split("\n"))
+    meta = [line for line in lines if line.startswith("##") and f"<ID={field}," not in line]
+    meta = ["##fileformat=VCFv4.2"] * (not "".join(meta[:1]).startswith("##fileformat")) + meta
+    meta.append(f'##INFO=<ID={field},Number=.,Type=String,Description="{about}">')
+    yield "\n".join([*meta, "#" + "\t".join(_COLUMNS + header.columns[after:]), ""]).encode()
+
+    key, number, (wanted, value) = field.encode(), header.lines, next(values, (0, ""))
+    earlier, is_usual = re.compile(rb"(^|;)%b=[^;]*" % key), places == list(range(8))
+    for block in filter(None, blocks):
+        out = []
         for line in block.removesuffix(b"\n").split(b"\n"):
-            number, line = number + 1, line.rstrip(b"\r")
-            if not line.strip() or line.startswith(b"##INFO=<ID=%b," % key):
+            number += 1
+            if not line.strip() or line.startswith(b"#"):
                 continue
-            if in_header and not out and not line.startswith(b"##fileformat"):
-                out.append(b"##fileformat=VCFv4.2")
-            if line.startswith(b"#") and line[:6].upper() != b"#CHROM":
-                out += [line] * line.startswith(b"##")
-                continue
-            cells = _cells(line)
-            if in_header:
-                is_heading, in_header = cells[0].upper().lstrip(b"#") == b"CHROM", False
-                out += [declaration, b"\t".join(_COLUMNS + cells[8:] * is_heading)]
-                if is_heading:
-                    continue
-            cells += [b"."] * (8 - len(cells))
-            if key in cells[7]:
-                cells[7] = earlier.sub(b"", cells[7]).lstrip(b";") or b"."
+            cells = line.rstrip(b"\r").split(b"\t", after)
+            if not is_usual or len(cells) < after:
+                own = [b"." if at is None or at >= len(cells) else cells[at] for at in places]
+                cells = own + cells[after:]
+            info = cells[7].strip(b'"')
+            if key in info:
+                info = earlier.sub(b"", info).lstrip(b";")
             if number == wanted:
-                before = cells[7] + b";" if cells[7] not in (b".", b"") else b""
-                cells[7] = b"%b%b=%b" % (before, key, value.encode())
+                info = b"%b%b=%b" % ((info + b";") * (info not in (b".", b"")), key, value.encode())
                 wanted, value = next(values, (0, ""))
+            cells[7] = info or b"."
             out.append(b"\t".join(cells))
         yield b"\n".join([*out, b""])

@@ -32,7 +32,7 @@ def test_an_upload_is_accepted_and_gives_the_librarys_files(client, submit, work
 
 def test_a_sample_in_detail(client, analyse):
     text = simulated.catalogue_text(simulated.tumours(2), ["a/b c", "d"])
-    state = analyse(("x.tsv", text), organ="Breast")
+    state = analyse(("x.tsv", text), organ="Breast", method="bootstrap")
     report = client.get(f"{API}/analyses/{state['id']}/samples/a%2Fb%20c").json()
     expected = table(result_files(client, state)["exposures.tsv"]).row(0)[1:-1]
     assert [each["exposure"] for each in report["exposures"]] == pytest.approx(expected, abs=1e-4)

@@ -15,7 +15,13 @@ TUMOUR = {"P1.snv.vcf": SNVS, "P1.indel.vcf": INDELS, "P1.bedpe": SVS, "P1.ascat
 
 def test_an_archive_and_a_sheet_over_rest(client, analyse, work):
     sheet = ("samples", ("sheet.csv", "sample,organ,arm\nP1,Breast,<b>\nP2,Lung,\n"))
-    state = analyse(("x.zip", zipped(TUMOUR)), ("P2/calls.vcf", SNVS), extra=[sheet], genome="toy")
+    state = analyse(
+        ("x.zip", zipped(TUMOUR)),
+        ("P2/calls.vcf", SNVS),
+        extra=[sheet],
+        genome="toy",
+        method="bootstrap",
+    )
     files = result_files(client, state)
     assert table(files["samples.tsv"])["sample"].to_list() == ["P1", "P2"]
 

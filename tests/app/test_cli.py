@@ -27,7 +27,7 @@ def run(new_settings, mirror, tmp_path):
 
 def test_a_genome_by_name_or_by_file_and_no_database(run, tmp_path):
     assert run("genome add toy toy.fa").stdout == "Added toy: 5,400 bases\n"
-    done = run("fit T.vcf --genome toy --organ Breast --out a")
+    done = run("fit T.vcf --genome toy --organ Breast --method bootstrap --out a")
     assert done.stdout.startswith(
         "198 mutations in 1 sample, fitted with 11 signatures of signal-2020"
     )

@@ -86,7 +86,7 @@ def test_signatures_that_explain_nothing_have_a_page(client, analyse):
     only = np.eye(96, dtype=int)
     own = ("signatures", ("own.tsv", simulated.catalogue_text(only[:1])))
     state = analyse(("x.tsv", simulated.catalogue_text(2_000 * only[1:2])), extra=[own])
-    assert "fits poorly" in client.get(f"/analyses/{state['id']}").text
+    assert "The fit is poor" in client.get(f"/analyses/{state['id']}").text
 
 
 def test_an_analysis_deleted_in_mid_request_is_not_found(client, analyse, store, monkeypatch):

@@ -115,12 +115,14 @@ def test_generate_over_rest_and_from_the_shell(client, work, new_settings, tmp_p
 
 
 def test_a_fit_stored_before_there_were_networks_still_opens(analyse, client, store):
-    state = analyse(organ="Breast")
+    state = analyse(organ="Breast", method="bootstrap")
+    newer = ("model", "priors", "gini", "per_mutation")
     with store.database.write() as session:
         analysis = session.get(Analysis, state["id"])
-        analysis.options = {k: v for k, v in analysis.options.items() if k != "model"}
-    for path in store.settings.home.rglob("factors.json"):
-        path.unlink()
+        analysis.options = {k: v for k, v in analysis.options.items() if k not in newer}
+    for name in ("factors.json", "lead.txt", "others.json"):
+        for path in store.settings.home.rglob(name):
+            path.unlink()
     assert "bootstrap replicates" in client.get(f"/analyses/{state['id']}?sample=S1").text
 
 

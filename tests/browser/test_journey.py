@@ -41,8 +41,13 @@ def test_drop_a_vcf_mend_its_genome_and_read_the_result(page):
     page.get_by_label("Genome").select_option("example-chrx")
     page.get_by_role("button", name="Run again").click()
     expect(page.locator("#answer")).to_contain_text(
-        re.compile(r"Of 2,787 .* from\s+Breast_B", re.S)
+        re.compile(r"Of 2,787 .* from\s+Breast_[BC]", re.S)
     )
+    assert drawn(page) == ["exposures", "catalogue", "model", "residual", "presence", "conversion"]
+    page.get_by_text("Run again with other options").click()
+    page.get_by_label("Method").select_option("bootstrap")
+    page.get_by_role("button", name="Run again").click()
+    expect(page.locator("#methods th").nth(1)).to_have_text("Bootstrap (lead)")
     assert drawn(page) == [
         "exposures", "catalogue", "model", "residual", "replicates", "correlations",
         "trade-off-1", "trade-off-2", "conversion",
@@ -57,7 +62,7 @@ def test_drop_a_vcf_mend_its_genome_and_read_the_result(page):
 
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete this analysis").click()
-    expect(page.locator("tbody .badge")).to_have_text(["failed"])
+    expect(page.locator("tbody .badge")).to_have_text(["done", "failed"])
 
 
 def test_the_cohort_example_leads_to_a_sample_and_a_signature_on_a_phone(page):
@@ -70,15 +75,16 @@ def test_the_cohort_example_leads_to_a_sample_and_a_signature_on_a_phone(page):
     assert fits()
     page.get_by_role("button", name="Try this example: 21 breast").click()
     expect(page.locator("#answer")).to_contain_text("21 samples")
-    assert drawn(page) == ["exposures", "errors"]
+    assert drawn(page) == ["exposures", "prevalence", "heatmap", "errors"]
     assert fits()
     page.locator("[data-name=exposures] .point").first.scroll_into_view_if_needed()
     bars = page.locator("[data-name=exposures] .nsewdrag").bounding_box()
+    first = page.locator("[data-name=exposures] .xtick").first.text_content()
     page.mouse.move(bars["x"] + 12, bars["y"] + bars["height"] / 2)
     page.locator(".hovertext").wait_for()
     page.mouse.click(bars["x"] + 12, bars["y"] + bars["height"] / 2)
-    expect(page.locator("h1")).to_have_text("PD4120a")
-    assert len(drawn(page)) == 9
+    expect(page.locator("h1")).to_have_text(first)
+    assert len(drawn(page)) == 6
     assert fits()
     page.locator("#exposures").get_by_role("link", name="RefSig2", exact=True).click()
     expect(page.locator("h1")).to_contain_text("RefSig2")
@@ -100,7 +106,7 @@ def test_a_bad_option_keeps_the_form_and_own_signatures_are_fitted(page):
     page.get_by_label("Only these signatures").fill("")
     page.get_by_label("Only these signatures").press("Enter")
     drawn(page)
-    expect(page.locator("[data-name=exposures] .xtick").first).to_have_text("<i>a</i>")
+    assert "<i>a</i>" in page.locator("[data-name=exposures] .xtick").all_text_contents()
     expect(page.locator("[data-name=exposures] .legend")).to_contain_text("<b>x</b>")
 
 
@@ -108,6 +114,7 @@ def test_progress_is_live_and_can_be_cancelled(page):
     page.goto("/analyse")
     drop(page, "x.tsv", simulated.catalogue_text(simulated.tumours(200)))
     page.get_by_text("More options").click()
+    page.get_by_label("Method").select_option("bootstrap")
     page.get_by_label("Bootstraps").fill("10000")
     page.get_by_role("button", name="Fit signatures").click()
     expect(page.get_by_role("status")).to_have_text("Fitting signatures")

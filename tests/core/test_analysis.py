@@ -15,6 +15,7 @@ from sigatlas.channels import CLASSES, SBS96
 from sigatlas.errors import SigAtlasError
 from sigatlas.figures import cohort, profiles, replicates, sample
 from sigatlas.fitting.bootstrap import fit_bootstrap
+from sigatlas.fitting.groups import compare_groups
 from sigatlas.names import distinct
 from sigatlas.options import FitOptions
 from tests.support import simulated
@@ -76,8 +77,13 @@ def test_variants_off_a_partial_genome_are_pointed_out(run):
 
 
 def test_a_fit_that_a_large_set_leaves_mostly_unassigned_says_so(run):
-    assert "look-alike" in json.loads(run(file(COHORT))["result.json"])["warnings"][0]
-    assert json.loads(run(file(COHORT), organ="Breast")["result.json"])["warnings"] == []
+    def warnings(**options):
+        return json.loads(run(file(COHORT), method="bootstrap", **options)["result.json"])[
+            "warnings"
+        ]
+
+    assert "look-alike" in warnings()[0]
+    assert warnings(organ="Breast") == []
 
 
 def test_a_column_option_that_no_file_has_is_an_error(run):
@@ -128,21 +134,19 @@ def test_figures_are_valid_plotly_and_keep_names_as_text():
     detail = BootstrapDetail(result, FitOptions(), 0)
     assert np.median(detail.replicates, axis=0) == pytest.approx(result.median[0])
     figures = [
-        *(
-            draw(detail)
-            for draw in (
-                sample.exposures,
-                replicates.distributions,
-                replicates.correlations,
-                sample.conversion,
-            )
-        ),
-        *sample.spectra(detail),
+        sample.exposures(result, 0),
+        replicates.distributions(detail),
+        replicates.correlations(detail),
+        sample.conversion(detail),
+        *sample.spectra(result, 0),
         sample.presence(detail, [0, 1], 1 - result.p_values[0], 0.45),
         *(figure for _, figure in replicates.trade_offs(detail)),
         *(profiles.profile(each, np.ones(len(each.labels))) for each in CLASSES.values()),
         cohort.errors(result),
-        cohort.exposures(result),
+        cohort.prevalence(result, result.verdicts),
+        cohort.groups(compare_groups(result, {"a": dict(zip(names, "xy" * 5, strict=True))}, 1)),
+        cohort.heatmap(cohort.Columns(result)),
+        cohort.exposures(cohort.Columns(result)),
     ]
     drawn = [go.Figure(figure) for figure in figures]
     assert sum(drawn[0].data[0].x) == pytest.approx(3_000, rel=0.01)

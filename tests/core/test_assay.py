@@ -47,7 +47,7 @@ def test_the_regions_own_trinucleotides_are_used(run, options):
     found = table(files["exposures.tsv"]).select(scaled.names).row(0)
     assert found == pytest.approx([4_000, 9_000, 7_000], abs=600)
     summary = json.loads(files["result.json"])
-    assert "Panel.bed (2,000 bases)" in summary["notes"][0]
+    assert "Panel.bed (2,000 bases)" in summary["notes"][-1]
     assert summary["option_files"]["assay"]["sha256"] == regions.digest()
 
 

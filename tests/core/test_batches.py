@@ -275,8 +275,8 @@ def test_a_catalogues_text_columns_are_a_sample_sheet(run):
     cohort = file(tsv([["sample", "organ", *simulated.SBS96.labels], *rows]), "cohort.tsv")
     files = run(cohort, signatures="signal-2020")
     assert table(files["samples.tsv"])["organ"].to_list() == ["Breast", "Lung"]
-    found = table(files["unfiltered.tsv"]).select("^Lung.*$").sum_horizontal()
-    assert found.to_list() == pytest.approx([0, 3_000], abs=0.01)
+    found = table(files["exposures.tsv"]).select("^Lung.*$").sum_horizontal()
+    assert found.to_list() == pytest.approx([0, 3_000], rel=0.05)
     assert "choose signal-2020" in json.loads(run(cohort)["result.json"])["notes"][0]
 
 

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 
 from sigatlas.analysis.cohort import Cohort
+from sigatlas.analysis.reading import sheet_of
 from sigatlas.analysis.steps import Job
 from sigatlas.errors import InputError
 from sigatlas.fitting.choosing import Organs
@@ -24,12 +25,12 @@ def sample_organs(options: FitOptions, cohort: Cohort) -> Organs:
 def expected_organs(job: Job[FitOptions]) -> Organs:
     """For checking options before the files are read: any organ that they may give."""
     given = Organs.of(job.options)
-    if given.are_asked or not (job.options.samples or job.options.signatures):
+    sheet = sheet_of(job)
+    in_sheet = bool(sheet and organ_heading(list(sheet.facts)))
+    if given.are_asked or not (in_sheet or job.options.signatures or job.options.method == "fitms"):
         return given
-    if job.options.samples or _may_name_organs(job):
-        return Organs(
-            [organ.name for organ in organs()], bool(job.options.samples), are_guesses=True
-        )
+    if in_sheet or _may_name_organs(job):
+        return Organs([organ.name for organ in organs()], in_sheet, are_guesses=True)
     return given
 
 

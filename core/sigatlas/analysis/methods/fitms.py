@@ -34,10 +34,15 @@ def choose(job: Job[FitOptions], organs: Organs) -> tuple[SignatureSet, list[str
             "Leave out the signatures and subset options, or use the sparse method"
         )
     tiers = Tiers.load(job.packs, options.type)
-    notes = []
-    if lacking := [organ for organ in set(organs.each) if tiers.name_of(organ) == ANY_ORGAN]:
-        whose = listed(sorted(organ or "samples with no organ" for organ in lacking))
-        notes.append(f"Signal's signatures for any organ were used for {whose}.")
+    lacking = {organ for organ in organs.each if tiers.name_of(organ) == ANY_ORGAN}
+    if organs.are_guesses:
+        return tiers.signatures(job.signatures, list(set(organs.each) - lacking)), []
+    whose = listed(sorted(organ or "samples with no organ" for organ in lacking))
+    if lacking and ANY_ORGAN not in tiers.names:
+        raise OptionError(
+            f"FitMS has no {options.type} signatures for {whose}. Use the sparse method"
+        )
+    notes = [f"Signal's signatures for any organ were used for {whose}."] * bool(lacking)
     return tiers.signatures(job.signatures, organs.each), notes
 
 
