@@ -16,7 +16,10 @@ def main(out: Path) -> None:
         tumours, _ = pcawg(source.packs, load_set(source, "cosmic-3.1", type_id))
         assert tumours.catalogues is not None
         organs = [organ or "" for organ in tumours.organs]
-        found = Experience.learn(tumours.signatures, tumours.exposures, tumours.catalogues, organs)
+        newest = load_set(source, "cosmic-3.6", type_id)
+        found = Experience.learn(
+            tumours.signatures, tumours.exposures, tumours.catalogues, organs, newest
+        )
         (out / f"{type_id}.json").write_text(found.to_json())
 
 

@@ -15,6 +15,8 @@ from sigatlas.signatures import SignatureSet
 USUAL_SIZE = float(np.log(0.15))
 USUAL_SPREAD = 1.3
 """With `USUAL_SIZE`, the logarithm of a present signature's share, where nothing more is known."""
+SPLIT_IN = "Kidney"
+"""COSMIC split SBS22 and SBS40 after Senkin et al. 2024, who found the later parts there."""
 
 # Published exposures lack the signatures that were too small to find, and so spread too little.
 _LEAST_SPREAD = 0.8
@@ -42,9 +44,19 @@ class Experience:
 
     @classmethod
     def learn(
-        cls, signatures: SignatureSet, exposures: Floats, catalogues: Ints, organs: list[str]
+        cls,
+        signatures: SignatureSet,
+        exposures: Floats,
+        catalogues: Ints,
+        organs: list[str],
+        newest: SignatureSet,
     ) -> Self:
+        """The patterns are of the residuals in `signatures`, and in its `newest` release."""
         present, each = exposures > 0, np.array(organs)
+        rows, is_later = ancestors(newest.names, signatures.names)
+        inherited = present[:, rows] & (rows >= 0) & (~is_later | (each == SPLIT_IN)[:, None])
+        residuals = _residuals(signatures.profiles, present, catalogues)
+        residuals += _residuals(newest.profiles, inherited, catalogues)
         sizes, spreads = _sizes(exposures)
         return cls(
             signatures.info.id,
@@ -54,7 +66,7 @@ class Experience:
             come_together(present).argmax(axis=1).tolist(),
             {organ: organs.count(organ) for organ in sorted(set(organs))},
             {organ: present[each == organ].sum(axis=0).tolist() for organ in sorted(set(organs))},
-            _patterns(signatures.profiles, present, catalogues).round(4).tolist(),
+            _patterns(residuals).round(4).tolist(),
         )
 
     def to_json(self) -> str:
@@ -73,6 +85,13 @@ def experience(type_id: str) -> Experience | None:
 def bias_patterns(type_id: str, channels: int) -> Floats:
     known = experience(type_id)
     return np.array(known.patterns if known else []).reshape(-1, channels)
+
+
+def ancestors(names: list[str], older: list[str]) -> tuple[Ints, Bools]:
+    """Each one's place in an older COSMIC, or -1, and whether it is a split's part after `a`."""
+    stems = [name if name in older else name.rstrip("abcd") for name in names]
+    rows = np.array([older.index(stem) if stem in older else -1 for stem in stems])
+    return rows, np.array([n not in (s, f"{s}a") for n, s in zip(names, stems, strict=True)])
 
 
 def come_together(present: Bools) -> Bools:
@@ -98,12 +117,16 @@ def _sizes(exposures: Floats) -> tuple[Floats, Floats]:
     return sizes + USUAL_SIZE, np.maximum(np.sqrt(variances), _LEAST_SPREAD)
 
 
-def _patterns(profiles: Floats, present: Bools, catalogues: Ints) -> Floats:
+def _residuals(profiles: Floats, present: Bools, catalogues: Ints) -> list[Floats]:
     residuals = []
     for counts, own in zip(catalogues, present, strict=True):
         if counts.mean() >= _DEEP:
             model = solve(profiles[own], counts[None]).exposures[0] @ profiles[own]
             residuals.append(np.log((counts + 0.5) / (model + 1e-4 * counts.mean() + 0.5)))
+    return residuals
+
+
+def _patterns(residuals: list[Floats]) -> Floats:
     _, lengths, directions = np.linalg.svd(residuals, full_matrices=False)
     directions *= np.sign(directions.sum(axis=1, keepdims=True))
     return np.asarray((lengths[:, None] * directions)[:_PATTERNS] / len(residuals) ** 0.5)

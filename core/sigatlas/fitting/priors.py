@@ -9,7 +9,14 @@ import numpy as np
 import polars as pl
 
 from sigatlas.fitting.diagnostics import cosine
-from sigatlas.fitting.experience import USUAL_SIZE, USUAL_SPREAD, Experience, experience
+from sigatlas.fitting.experience import (
+    SPLIT_IN,
+    USUAL_SIZE,
+    USUAL_SPREAD,
+    Experience,
+    ancestors,
+    experience,
+)
 from sigatlas.fitting.sampler import Prior
 from sigatlas.kernels import Bools, Floats, Ints
 from sigatlas.paths import SEED_DATA
@@ -86,7 +93,8 @@ class Priors:
         empty, odds = _odds(np.clip(chances, 1e-6, _SURE), groups, plain)
         empty += np.log(weights)
         precisions = self.spreads[eligible] ** -2
-        return Prior(empty - empty.max(), odds, groups, self.sizes[eligible], precisions)
+        overall = np.average(chances, axis=0, weights=weights)
+        return Prior(empty - empty.max(), odds, groups, self.sizes[eligible], precisions, overall)
 
 
 def _odds(chances: Floats, groups: Ints, plain: int) -> tuple[Floats, Floats]:
@@ -124,19 +132,16 @@ def _cosmic(signatures: SignatureSet) -> Bools:
 def _from_cosmic(
     names: list[str], known: Bools, learnt: Experience
 ) -> tuple[Floats, Floats, Ints, dict[str, tuple[int, Floats]]]:
-    """Where COSMIC has since split a signature, part `a` inherits from it, and the other parts
-    are a quarter as common."""
-    rows, inherited = np.full(len(names), -1), np.ones(len(names))
-    for j, name in enumerate(names):
-        stem = name if name in learnt.names else name.rstrip("abcd")
-        if known[j] and stem in learnt.names:
-            rows[j] = learnt.names.index(stem)
-            inherited[j] = 1 if name in (stem, f"{stem}a") else 0.25
+    """Where COSMIC has since split a signature, part `a` inherits from it. So do the other parts,
+    in one organ."""
+    rows, is_later = ancestors(names, learnt.names)
+    rows[~known] = -1
     overall = (np.sum(list(learnt.present.values()), axis=0) + 0.5) / sum(learnt.tumours.values())
     prevalences = {}
     for organ, size in learnt.tumours.items():
         shares = (learnt.present[organ] + 3 * overall) / (size + 3)
-        prevalences[organ] = size, np.append(shares, _NEWER)[rows] * inherited
+        own = rows if organ == SPLIT_IN else np.where(is_later, -1, rows)
+        prevalences[organ] = size, np.append(shares, _NEWER)[own]
     is_own = np.isin(names, learnt.names) & (rows >= 0)
     groups = np.where(is_own, np.array(learnt.groups)[rows], -1 - np.arange(len(names)))
     sizes, spreads = np.append(learnt.sizes, USUAL_SIZE), np.append(learnt.spreads, USUAL_SPREAD)

@@ -125,8 +125,11 @@ def test_a_file_of_cosmics_signatures_gets_their_priors_and_a_namesake_does_not(
         SignatureSet(own.info, own.type, own.members, own.profiles[::-1])
     ).prevalences
     newest = load_set(Bundled(), "cosmic-3.6")
-    kidney = dict(zip(newest.names, Priors.of(newest).prevalences["Kidney"][1], strict=True))
-    assert kidney["SBS40a"] == 4 * kidney["SBS40b"] > 0.5 > 0.01 > kidney["SBS113"]
+    kidney, lung = (
+        dict(zip(newest.names, Priors.of(newest).prevalences[o][1], strict=True))
+        for o in ("Kidney", "Lung")
+    )
+    assert kidney["SBS40a"] == kidney["SBS40b"] > 0.5 > 0.01 > lung["SBS40b"] == lung["SBS113"]
 
 
 @settings(max_examples=60)

@@ -79,7 +79,8 @@ def draw(
     patterns = _padded(patterns, channels, np.float64)
     first, level, apart = int(stream(counts, seed)[0] >> 33), len(NOISE) // 2, 12 + min(k, 150) // 8
     bias = 1.0 if len(patterns) else 0.0
-    wary = prior._replace(odds=prior.odds * np.exp(-_PENALTY / (1 + prior.odds**2)))
+    unlikely = (1 - prior.overall) ** 2 / ((1 - prior.overall) ** 2 + prior.overall**2)
+    wary = prior._replace(odds=prior.odds * np.exp(-_PENALTY * unlikely)[:, None])
     for turn in range(_ROUNDS + 1):
         # Caution waits until the bias is settled, or it would make its own evidence.
         is_settled = turn >= _ROUNDS - 1

@@ -25,6 +25,8 @@ class Prior(NamedTuple):
     """(signatures,) the mean of a present exposure's logarithm, up to a common constant."""
     precision: Floats
     """(signatures,) 1 over its variance."""
+    overall: Floats
+    """(signatures,) the probability of each, over all the kinds."""
 
 
 class Chain(NamedTuple):
