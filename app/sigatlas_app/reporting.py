@@ -13,8 +13,8 @@ from sigatlas.channels import CLASSES
 from sigatlas.figures import cohort, sample
 from sigatlas.fitting.detection import VERDICTS
 from sigatlas.fitting.fit import Fit
-from sigatlas.fitting.groups import FDR
-from sigatlas.kernels import Floats, Ints
+from sigatlas.fitting.groups import FDR, read_groups
+from sigatlas.kernels import Bools, Floats
 from sigatlas.paths import FRONTEND
 from sigatlas.signatures import SetInfo, Signature, SignatureSet
 from sigatlas.tables import read_frame, read_matrix_tsv
@@ -26,12 +26,12 @@ _LISTED = 1_000
 _COMPARED = 5
 
 
-def overview(columns: cohort.Columns, verdicts: Ints) -> dict[str, Any]:
+def overview(columns: cohort.Columns, is_sure: Bools) -> dict[str, Any]:
     """A cohort's figures."""
     figures = {"exposures": cohort.exposures(columns), "size": columns.size}
     if not len(columns.signatures):
         return figures
-    prevalence = cohort.prevalence(columns.fit, verdicts)
+    prevalence = cohort.prevalence(columns.fit, is_sure)
     return figures | {"prevalence": prevalence, "heatmap": cohort.heatmap(columns)}
 
 
@@ -76,7 +76,7 @@ def report_html(title: str, files: Collection[str], read: Callable[[str], bytes]
         limits = read_matrix_tsv(read("detection_limits.tsv"))[1]
     comparisons = []
     if "groups.tsv" in files:
-        groups = read_frame(read("groups.tsv"), text=("column", "signature", "group"))
+        groups = read_groups(read("groups.tsv"))
         headings = groups["column"].unique(maintain_order=True)[:_COMPARED]
         comparisons = [comparison(groups, heading) for heading in headings]
     samples = [
@@ -97,7 +97,7 @@ def report_html(title: str, files: Collection[str], read: Callable[[str], bytes]
         title=title,
         summary=summary,
         fit=fit,
-        overview=overview(cohort.Columns(fit, linked=False), verdicts),
+        overview=overview(cohort.Columns(fit, linked=False), verdicts == 0),
         comparisons=comparisons,
         samples=samples,
         verdicts=np.array(VERDICTS)[verdicts[: max((s["row"] for s in samples), default=0) + 1]],

@@ -143,7 +143,7 @@ def test_figures_are_valid_plotly_and_keep_names_as_text():
         *(figure for _, figure in replicates.trade_offs(detail)),
         *(profiles.profile(each, np.ones(len(each.labels))) for each in CLASSES.values()),
         cohort.errors(result),
-        cohort.prevalence(result, result.verdicts),
+        cohort.prevalence(result, result.verdicts == 0),
         cohort.groups(compare_groups(result, {"a": dict(zip(names, "xy" * 5, strict=True))}, 1)),
         cohort.heatmap(cohort.Columns(result)),
         cohort.exposures(cohort.Columns(result)),

@@ -14,6 +14,7 @@ from sigatlas.analysis.steps import Job
 from sigatlas.figures import cohort, replicates, sample
 from sigatlas.figures.profiles import profile
 from sigatlas.fitting import sparse
+from sigatlas.fitting.detection import is_sure
 from sigatlas.fitting.diagnostics import OUTLIER_MIN_SAMPLES
 from sigatlas.fitting.fit import Fit
 from sigatlas.options import GenerateOptions
@@ -77,7 +78,7 @@ def _sample_view(result: Result, name: str) -> dict[str, Any]:
         call = posterior.CALL if isinstance(detail, SignetDetail) else sparse.CALL
         figures["presence"] = sample.presence(detail, ranked, chances, call)
         warnings += [UNFAMILIAR] * (isinstance(detail, SignetDetail) and detail.report.unfamiliar)
-    order = np.lexsort((-fit.limits[row], -chances)).tolist()
+    order = np.lexsort((-detail.limits, -chances)).tolist()
     return view | {
         "report": detail.report,
         "trust": result.fitted.trust(row),
@@ -105,7 +106,7 @@ def _cohort_view(result: Result, page: int, group: str | None) -> dict[str, Any]
     view["shows_files"] = any(len(entry["files"]) > 1 for entry in table)
     if result.fitted is None or result.columns is None:
         return view
-    fit, groups = result.fitted.fit, result.fitted.groups
+    fit, groups = result.fitted.fit, result.groups
     headings = groups["column"].unique(maintain_order=True).to_list()
     if group and group not in headings:
         raise HTTPException(404, "the sample sheet has no column of that name that makes groups")
@@ -119,7 +120,7 @@ def _cohort_view(result: Result, page: int, group: str | None) -> dict[str, Any]
             "points": cohort.MOST_POINTS,
             "tested": OUTLIER_MIN_SAMPLES,
         },
-        "overview": overview(result.columns, fit.verdicts),
+        "overview": overview(result.columns, is_sure(fit.chances)),
         "errors": cohort.errors(fit),
         "headings": headings,
         "comparison": comparison(groups, group or headings[0]) if headings else None,

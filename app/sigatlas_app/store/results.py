@@ -12,6 +12,7 @@ from sigatlas.analysis.fitted import Fitted
 from sigatlas.analysis.hrdetect import Scores, load_scores
 from sigatlas.analysis.kinds import FIT, HRDETECT
 from sigatlas.figures.cohort import Columns
+from sigatlas.fitting.groups import read_groups
 from sigatlas_app.store import Store, analyses
 from sigatlas_app.store.models import Analysis
 
@@ -22,6 +23,7 @@ class Result:
     cohort: Cohort
     fitted: Fitted | None
     scores: Scores | None
+    groups: pl.DataFrame
 
     @cached_property
     def columns(self) -> Columns | None:
@@ -62,4 +64,5 @@ def _load(store: Store, analysis_id: str) -> Result:
     fitted = Fitted.load(job, cohort) if analysis.kind == FIT.name else None
     scores = load_scores(job, cohort) if analysis.kind == HRDETECT.name else None
     summary = json.loads(store.files.read(analysis.results["result.json"]))
-    return Result(summary, cohort, fitted, scores)
+    groups = store.files.read(key) if (key := analysis.results.get("groups.tsv")) else None
+    return Result(summary, cohort, fitted, scores, read_groups(groups))

@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from sigatlas.analysis.trust import Trust
-from sigatlas.fitting.detection import VERDICTS
+from sigatlas.fitting.detection import VERDICTS, verdicts
 from sigatlas.fitting.fit import Fit
 from sigatlas.kernels import Floats
 from sigatlas.options import FitOptions
@@ -52,6 +53,10 @@ class SampleDetail(ABC):
     @abstractmethod
     def report(self) -> SampleReport: ...
 
+    @cached_property
+    def limits(self) -> Floats:
+        return np.asarray(self.fit.limits_of(slice(self.row, self.row + 1))[0])
+
     def names(self, columns: list[int]) -> list[str]:
         return [self.fit.signatures.members[j].name for j in columns]
 
@@ -62,8 +67,9 @@ class SampleDetail(ABC):
         """The fields of a `SampleReport`."""
         fit, row = self.fit, self.row
         counts = fit.catalogue.counts[row]
-        columns = {"exposure": fit.exposures, "lower": fit.lower, "upper": fit.upper}
-        columns |= {"detection_limit": fit.limits} | more_columns
+        columns = {"exposure": fit.exposures, "lower": fit.lower, "upper": fit.upper} | more_columns
+        words = [VERDICTS[each] for each in verdicts(fit.chances[row], self.limits)]
+        limits = [None if np.isnan(each) else each for each in self.limits.tolist()]
         names, conversion = fit.signatures.conversion()
         converted = (fit.exposures[row] @ conversion).tolist()
         return {
@@ -77,7 +83,7 @@ class SampleDetail(ABC):
             "fit_p": self._number(fit.fit_p_values),
             "signature_set": fit.signatures.info.id,
             "exposures": [
-                {"signature": name, "verdict": VERDICTS[fit.verdicts[row, j]]}
+                {"signature": name, "verdict": words[j], "detection_limit": limits[j]}
                 | {k: self._number(v[:, j]) for k, v in columns.items()}
                 for j, name in enumerate(fit.signatures.names)
             ],

@@ -24,6 +24,7 @@ from sigatlas.errors import listed
 from sigatlas.fitting.choosing import rescaling
 from sigatlas.fitting.detection import VERDICTS
 from sigatlas.fitting.fit import Fit
+from sigatlas.fitting.groups import compare_groups
 from sigatlas.options import FitOptions
 from sigatlas.tables import frame_tsv, from_parquet, matrix_tsv, rounded, to_parquet
 
@@ -138,7 +139,7 @@ def _tables(fitted: Fitted) -> dict[str, bytes]:
         files["reference_exposures.tsv"] = result.to_tsv(
             result.exposures @ conversion, names, unassigned=result.unassigned
         )
-    if len(groups := fitted.groups):
+    if len(groups := compare_groups(result, fitted.cohort.facts, fitted.job.options.seed)):
         digits = pl.col("median", "mean").round(4), pl.col("p", "q").round_sig_figs(4)
         files["groups.tsv"] = frame_tsv(groups.with_columns(digits))
     return files | fitted.method.tables(result)

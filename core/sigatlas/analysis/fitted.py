@@ -17,7 +17,6 @@ from sigatlas.analysis.steps import Job
 from sigatlas.analysis.trust import Suspects, Trust, trust
 from sigatlas.catalogue import Catalogue
 from sigatlas.fitting.fit import Fit
-from sigatlas.fitting.groups import compare_groups
 from sigatlas.kernels import Floats
 from sigatlas.options import FitOptions
 from sigatlas.signatures import SignatureSet
@@ -108,10 +107,6 @@ class Fitted:
     @cached_property
     def suspects(self) -> Suspects:
         return Suspects(self.job.signatures, self.fit, self.setup.factors)
-
-    @cached_property
-    def groups(self) -> pl.DataFrame:
-        return compare_groups(self.fit, self.cohort.facts, self.job.options.seed)
 
     def detail(self, row: int) -> SampleDetail:
         return self.method.detail(self.fit, self.job.options, row)

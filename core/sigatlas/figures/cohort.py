@@ -14,7 +14,7 @@ from sigatlas.figures import style
 from sigatlas.figures.style import Figure, axis, colour, figure, name_axis, plain
 from sigatlas.fitting.diagnostics import OUTLIER_P_VALUE
 from sigatlas.fitting.fit import Fit
-from sigatlas.kernels import Floats, Ints
+from sigatlas.kernels import Bools, Floats, Ints
 
 MOST_BARS = 150
 MOST_POINTS = 2_000
@@ -84,7 +84,7 @@ class Columns:
 
     def axis(self) -> dict[str, Any]:
         return name_axis(
-            self.samples, tickangle=-90, showticklabels=len(self.parts) <= _MOST_LABELS
+            self.samples, tickangle=-90, ticks="", showticklabels=len(self.parts) <= _MOST_LABELS
         )
 
 
@@ -140,10 +140,10 @@ def heatmap(columns: Columns) -> Figure:
     return figure([cells], height=150 + 18 * len(names), xaxis=columns.axis(), yaxis=y)
 
 
-def prevalence(fit: Fit, verdicts: Ints) -> Figure:
+def prevalence(fit: Fit, is_sure: Bools) -> Figure:
     """In what share of the samples each signature is reported, and in how many of those surely."""
     reported = fit.exposures > 0
-    sure = (reported & (verdicts == 0)).sum(axis=0)
+    sure = (reported & is_sure).sum(axis=0)
     counts, samples = reported.sum(axis=0), max(np.count_nonzero(fit.catalogue.totals), 1)
     top = [j for j in np.argsort(-counts, kind="stable")[:MOST_SIGNATURES] if counts[j]]
     bars = [

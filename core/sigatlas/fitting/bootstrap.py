@@ -62,7 +62,7 @@ class BootstrapFit(Fit):
     def unfiltered_cosine(self) -> Floats:
         return diagnostics.cosine(self.catalogue.counts, self.full_model)
 
-    @property
+    @cached_property
     def chances(self) -> Floats:
         return 1 - self.p_values
 
@@ -70,8 +70,8 @@ class BootstrapFit(Fit):
     def is_used(self) -> Bools:
         return self.unfiltered > 0
 
-    def _limits(self) -> Floats:
-        return np.asarray(super()._limits() + self.thresholds)
+    def _widened(self, limits: Floats) -> Floats:
+        return np.asarray(limits + self.thresholds)
 
 
 def thresholds(signatures: SignatureSet, options: FitOptions) -> tuple[float, ...]:

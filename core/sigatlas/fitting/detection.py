@@ -34,10 +34,14 @@ def detection_limits(profiles: Floats, counts: Ints, model: Floats, rivals: Bool
     )
 
 
+def is_sure(chances: Floats) -> Bools:
+    return chances >= SURE - 1e-9
+
+
 def verdicts(chances: Floats, limits: Floats) -> Ints:
     """Places in `VERDICTS`. The last is for a signature that was not looked for."""
     is_absent = (chances <= 1 - SURE + 1e-9) & (limits <= SMALL_LIMIT)
-    return np.select([np.isnan(limits), chances >= SURE - 1e-9, is_absent], [3, 0, 1], 2)
+    return np.select([np.isnan(limits), is_sure(chances), is_absent], [3, 0, 1], 2)
 
 
 @subroutine

@@ -12,6 +12,8 @@ from sigatlas.kernels import Bools, Floats, Ints
 from sigatlas.signatures import SignatureSet
 from sigatlas.tables import matrix_tsv, rounded
 
+_BLOCK = 1_000
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -79,13 +81,18 @@ class Fit:
     @cached_property
     def limits(self) -> Floats:
         """The share under which a signature could be missed. NaN where it was not looked for."""
-        found = np.minimum(self._limits(), 1)
-        return found if self.eligible is None else np.where(self.eligible, found, np.nan)
+        return self.limits_of(slice(None))
 
-    def _limits(self) -> Floats:
-        rivals = self.is_used | (self.chances > detection.RIVAL)
-        profiles = self.signatures.profiles
-        return detection.detection_limits(profiles, self.catalogue.counts, self.full_model, rivals)
+    def limits_of(self, rows: slice) -> Floats:
+        rivals = self.is_used[rows] | (self.chances[rows] > detection.RIVAL)
+        counts, model = self.catalogue.counts[rows], self.full_model[rows]
+        found = detection.detection_limits(self.signatures.profiles, counts, model, rivals)
+        found = np.minimum(self._widened(found), 1)
+        return found if self.eligible is None else np.where(self.eligible[rows], found, np.nan)
+
+    def _widened(self, limits: Floats) -> Floats:
+        """What the method needs beyond what the counts do."""
+        return limits
 
     @cached_property
     def verdicts(self) -> Ints:
@@ -99,7 +106,11 @@ class Fit:
     @cached_property
     def fit_p_values(self) -> Floats:
         """(samples,): the chance that a tumour which these signatures made would fit so badly."""
-        return goodness.fit_p_values(self.catalogue.counts, self.full_model, self.tolerance)
+        counts, model = self.catalogue.counts, self.full_model
+        blocks = (slice(start, start + _BLOCK) for start in range(0, len(counts) + 1, _BLOCK))
+        return np.concatenate(
+            [goodness.fit_p_values(counts[rows], model[rows], self.tolerance) for rows in blocks]
+        )
 
     @cached_property
     def fits_poorly(self) -> Bools:

@@ -8,6 +8,7 @@ import polars as pl
 
 from sigatlas.fitting.fit import Fit
 from sigatlas.kernels import Floats, Ints, kernel
+from sigatlas.tables import read_frame
 
 LEAST_SAMPLES = 3
 """In a group that is compared."""
@@ -17,7 +18,7 @@ FDR = 0.05
 _MOST_COLUMNS = 30
 # With fewer samples that have the signature expected in a group, chi-square overstates the case.
 _DENSE = 10
-_SHUFFLED_SAMPLES = 10_000_000
+_SHUFFLED_SAMPLES = 1_000_000
 _SCHEMA = {
     **dict.fromkeys(("column", "signature", "group"), pl.String),
     **dict.fromkeys(("samples", "with_signature"), pl.Int64),
@@ -49,20 +50,28 @@ def compare_groups(fit: Fit, facts: Mapping[str, Mapping[str, str]], seed: int) 
     return pl.DataFrame(rows, _SCHEMA, orient="row")
 
 
+def read_groups(content: bytes | None) -> pl.DataFrame:
+    """That table from its TSV, or with no rows if there is none."""
+    text = [name for name, kind in _SCHEMA.items() if kind == pl.String]
+    return read_frame(content, text=text) if content else pl.DataFrame(schema=_SCHEMA)
+
+
 def _compare(fit: Fit, groups: list[str], codes: Ints, seed: int) -> Iterator[tuple[object, ...]]:
     from scipy.stats import false_discovery_control  # slow to import
 
-    tests = {}
-    for j in np.flatnonzero(fit.exposures[codes >= 0].any(axis=0)).tolist():
+    tests, order = {}, np.argsort(codes, kind="stable")[np.count_nonzero(codes < 0) :]
+    exposures, codes = fit.exposures[order].T.copy(), codes[order]
+    for j in np.flatnonzero(exposures.any(axis=1)).tolist():
         # A signature that was not looked for in a sample is not 0 there.
-        rows = (codes >= 0) & (True if fit.eligible is None else fit.eligible[:, j])
-        if len(own := np.unique(codes[rows])) > 1:
-            values = fit.exposures[rows, j]
-            p = kruskal_wallis(values, np.searchsorted(own, codes[rows]), seed)
-            tests[j] = p, {groups[code]: values[codes[rows] == code] for code in own}
+        rows = slice(None) if fit.eligible is None else fit.eligible[order, j]
+        values, sizes = exposures[j, rows], np.bincount(codes[rows])
+        if len(own := np.flatnonzero(sizes)) > 1:
+            p = kruskal_wallis(values, np.repeat(np.arange(len(own)), sizes[own]), seed)
+            parts = np.split(values, np.cumsum(sizes[own])[:-1])
+            tests[j] = p, {groups[code]: part for code, part in zip(own, parts, strict=True)}
     adjusted = false_discovery_control([p for p, _ in tests.values()])
-    for (j, (p, parts)), q in zip(tests.items(), adjusted, strict=True):
-        for group, part in parts.items():
+    for (j, (p, by_group)), q in zip(tests.items(), adjusted, strict=True):
+        for group, part in by_group.items():
             summary = len(part), np.count_nonzero(part), np.median(part), part.mean()
             yield fit.signatures.members[j].name, group, *summary, p, q
 
@@ -78,7 +87,7 @@ def kruskal_wallis(values: Floats, codes: Ints, seed: int) -> float:
         return float(kruskal(*(values[codes == code] for code in range(len(sizes)))).pvalue)
     ranks = rankdata(values) - ((~has).sum() + 1) / 2  # The zeros' is then 0.
     order = np.argsort(~has, kind="stable")
-    most = int(np.clip(_SHUFFLED_SAMPLES // has.sum(), 2_000, 100_000))
+    most = int(np.clip(_SHUFFLED_SAMPLES // has.sum(), 1_000, 50_000))
     return _shuffled(ranks[has], codes[order].astype(np.int64), sizes, most, seed % 2**32)
 
 

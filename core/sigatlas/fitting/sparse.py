@@ -56,8 +56,8 @@ class SparseFit(Fit):
     def chances(self) -> Floats:
         return self.presence
 
-    def _limits(self) -> Floats:
-        return super()._limits() + 0.01
+    def _widened(self, limits: Floats) -> Floats:
+        return limits + 0.01
 
     @cached_property
     def full_model(self) -> Floats:

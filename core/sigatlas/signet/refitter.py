@@ -43,9 +43,9 @@ class SignetFit(Fit):
     def chances(self) -> Floats:
         return self.presence
 
-    def _limits(self) -> Floats:
+    def _widened(self, limits: Floats) -> Floats:
         """The network doubts a small share of a rare signature, however many the mutations."""
-        return 1.2 * super()._limits() + 0.06
+        return 1.2 * limits + 0.06
 
     @cached_property
     def is_unfamiliar(self) -> Bools:
