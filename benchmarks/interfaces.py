@@ -26,6 +26,7 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 
 def through_cli(bench, paths, options):
     flags = [f"--{name}={value}" for name, value in options.items() if name != "kind"]
+    flags = [flag.removesuffix("=true") for flag in flags]
     command = [
         sys.executable,
         "-c",
@@ -76,12 +77,14 @@ def rows(bench):
     yield ["Input", "Fit", "CLI", "CLI's peak memory", "REST", "Page"]
     breast, signet = {"organ": "Breast"}, {"method": "signet"}
     tumour, large = bench.vcf(5_000, True, True), bench.save("cohort.tsv", cohort(10_000).to_tsv())
+    paper, each = breast | {"method": "bootstrap"}, breast | {"per-mutation": "true"}
     count = {"kind": "catalogue"}
     maf = as_table(bench.vcf(10_000_000), "MAF", 1_000)
     cases = [
         ("One tumour's VCF, 5,000 records", [tumour], breast, 9),
         ("One tumour's VCF, 5,000 records", [tumour], {}, 9),
         ("One tumour's VCF, 5,000 records", [tumour], signet, 9),
+        ("One tumour's VCF, 5,000 records", [tumour], paper, 9),
         ("500 such VCFs", [tumour] * 500, breast, 1),
         ("10,000 VCFs of 200 records", [bench.vcf(200, True, True)] * 10_000, count, 1),
         ("The same in one zip", [_zipped(bench, bench.vcf(200, True, True), 10_000)], count, 1),
@@ -90,6 +93,8 @@ def rows(bench):
         ("20,000 rearrangements", [bedpe(bench.folder, 20_000)], {"type": "sv32"}, 3),
         ("5,000,000 records, sites only", [bench.vcf(5_000_000)], breast, 1),
         ("5,000,000 records, tumour and normal", [bench.vcf(5_000_000, True, True)], breast, 1),
+        ("1,000,000 records", [bench.vcf(1_000_000)], each, 1),
+        ("Catalogue of 10,000 samples", [large], paper, 1),
         ("Catalogue of 10,000 samples", [large], breast, 1),
         ("Catalogue of 10,000 samples", [large], {}, 1),
         ("Catalogue of 10,000 samples", [large], signet, 1),
@@ -103,4 +108,5 @@ def rows(bench):
             cli, peak = medians(partial(through_cli, bench, paths, options), repeats)
             name = "SigNet" if options is signet else options.get("organ", "newest COSMIC")
             name = "None" if options is count else name
+            name += ", bootstrap" * (options is paper) + ", each mutation" * (options is each)
             yield [title, name, shown(cli), f"{peak / 1e6:,.0f} MB", shown(rest), shown(page)]
