@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -63,8 +64,8 @@ def _fit(summary: dict[str, Any], read: Callable[[str], bytes]) -> Fit:
     signatures = SignatureSet(info, mutations, members, numbers("signatures.tsv").T)
     samples, counts = read_matrix_tsv(read(f"catalogue.{mutations.id}.tsv"))
     catalogue = Catalogue(mutations, samples, counts.T.astype(np.int64))
-    exposures = numbers("exposures.tsv")[:, :-1]
-    return Fit(catalogue, signatures, exposures, numbers("lower.tsv"), numbers("upper.tsv"))
+    arrays = numbers("exposures.tsv")[:, :-1], numbers("lower.tsv"), numbers("upper.tsv")
+    return Fit(catalogue, signatures, *arrays)
 
 
 def report_html(title: str, files: Collection[str], read: Callable[[str], bytes]) -> bytes:
@@ -74,6 +75,7 @@ def report_html(title: str, files: Collection[str], read: Callable[[str], bytes]
     if "verdicts.tsv" in files:
         verdicts = read_matrix_tsv(read("verdicts.tsv"), words=VERDICTS)[1].astype(np.int64)
         limits = read_matrix_tsv(read("detection_limits.tsv"))[1]
+        fit = replace(fit, eligible=~np.isnan(limits))
     comparisons = []
     if "groups.tsv" in files:
         groups = read_groups(read("groups.tsv"))

@@ -61,6 +61,11 @@ class SignatureSet:
     def organ_specific(self) -> bool:
         return any(member.organ for member in self.members)
 
+    @property
+    def has_background(self) -> bool:
+        """Whether they are an organ's from Signal, each of which holds some of the others."""
+        return self.organ_specific and bool(self.info.citation)
+
     def set_of(self, name: str) -> str:
         return self.members[self.index(name)].set_id or self.info.id
 

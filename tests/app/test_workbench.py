@@ -117,5 +117,23 @@ def test_result_json_and_the_inputs_replay_to_the_same_numbers(
     assert re.search("exposures.tsv.* differ from", run(replay).stderr)
     assert not (tmp_path / "again/report.html").exists()
     (tmp_path / "cohort.tsv").write_text(COHORT[1] + "\n")
-    assert "new or changed: cohort.tsv" in run(replay).stderr
+    assert "cohort.tsv is missing or has changed" in run(replay).stderr
     assert "not the result.json" in run("report s.tsv").stderr
+
+
+def test_replay_finds_its_inputs_in_any_order_and_notices_edited_results(new_settings, tmp_path):
+    texts = {n: simulated.catalogue_text(simulated.tumours(1, ord(n)), [n]) for n in "abcd"}
+    (folder := tmp_path / "in").mkdir()
+    for name in "ab":
+        (folder / f"{name}.tsv").write_text(texts[name])
+    for name in "cd":
+        (folder / f"{name}.zip").write_bytes(simulated.zipped({"x/calls.tsv": texts[name]}))
+
+    def run(line):
+        return sigatlas(new_settings(), *line.split(), cwd=tmp_path)
+
+    run("fit in/d.zip in/b.tsv in/c.zip in/a.tsv --method signet --out in/first")
+    (folder / "a.tsv").rename(folder / "renamed.tsv")
+    assert "files are the same" in run("replay in/first in --out again").stdout
+    (folder / "first/exposures.tsv").write_text("sample\n")
+    assert "exposures.tsv changed after" in run("replay in/first in --out again").stderr

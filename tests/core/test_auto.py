@@ -72,3 +72,13 @@ def test_chunks_change_nothing(run, monkeypatch):
     whole = run(samples, organ="Breast")
     monkeypatch.setattr(fit, "chunk_size", lambda *_: 2)
     assert run(samples, organ="Breast") == whole
+
+
+def test_a_small_share_of_an_organs_signature_is_reported_and_is_not_called_present(run):
+    shares = np.array([0.02, 0.3, 0.3, 0, 0.38, *[0] * 6])
+    counts = np.rint(100_000 * shares @ simulated.signatures().profiles).astype(int)
+    files = run(file(simulated.catalogue_text([counts, np.eye(96, dtype=int)[40]])), organ="Breast")
+    assert table(files["weights.tsv"])["Breast_A"][0] == pytest.approx(0.02, abs=0.005)
+    verdicts = table(files["verdicts.tsv"])
+    assert verdicts.row(0)[1:5] == ("cannot_tell", "present", "present", "absent")
+    assert "present" not in verdicts.row(1)

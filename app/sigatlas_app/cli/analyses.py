@@ -27,7 +27,7 @@ _REPORT_MARK = b'<meta name="generator" content="SigAtlas">'
 
 def command(kind: Kind) -> Callable[..., None]:
     def run(out: Path, files: list[Path] | None = None, **values: Any) -> None:
-        run_analysis(kind, files or [], out, values)
+        _run(kind, files or [], out, values)
 
     return with_flags(run, kind.options, kind=kind)
 
@@ -91,19 +91,23 @@ def _inputs(
     return [replace(f, name=relative(str(f.path))) if uses[f.name] > 1 else f for f in files]
 
 
+def _run(kind: Kind, files: list[Path], out: Path, values: dict[str, Any]) -> None:
+    given = {name: path for name in kind.file_options if (path := as_file(values[name]))}
+    inputs = _inputs(files, out, list(given.values()), has_sheet="samples" in given)
+    for name, path in given.items():
+        inputs.append(InputFile.at(path, role=name))
+        values[name] = inputs[-1].name
+    run_analysis(kind, inputs, out, values)
+
+
 def run_analysis(
-    kind: Kind, files: list[Path], out: Path, values: dict[str, Any]
+    kind: Kind, inputs: list[InputFile], out: Path, values: dict[str, Any]
 ) -> dict[str, Any]:
     """It gives what `result.json` holds."""
     from sigatlas.analysis import local
     from sigatlas.analysis.steps import Job
     from sigatlas_app.settings import load_settings
 
-    given = {name: path for name in kind.file_options if (path := as_file(values.get(name)))}
-    inputs = _inputs(files, out, list(given.values()), has_sheet="samples" in given)
-    for name, path in given.items():
-        inputs.append(InputFile.at(path, role=name))
-        values[name] = inputs[-1].name
     kind.options.parse(values)
     check_folder(out)
     settings = load_settings()

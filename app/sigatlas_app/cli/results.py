@@ -1,7 +1,7 @@
 """The commands that take an earlier run's results."""
 
 import json
-import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -34,18 +34,50 @@ def report(results: Results) -> None:
     if summary["kind"] != FIT.name:
         raise OptionError(f"only a fit has a report, and these results are of {summary['kind']}")
 
-    def read(name: str) -> bytes:
-        content = (folder / name).read_bytes()
-        if name in summary.get("sha256", ()) and _digest(content) != summary["sha256"][name]:
-            raise InputError(name, "it has changed since the fit wrote it. Run the fit again")
-        return content
-
-    (folder / REPORT).write_bytes(report_html(folder.resolve().name, summary["files"], read))
+    _hashes(folder, summary)
+    page = report_html(folder.resolve().name, summary["files"], lambda n: (folder / n).read_bytes())
+    (folder / REPORT).write_bytes(page)
     print(f"The report is {folder / REPORT}")
 
 
-def _digest(content: bytes) -> str:
-    return InputFile.of("", content).digest()
+def _hashes(folder: Path, summary: dict[str, Any]) -> dict[str, str]:
+    """Each result file's, as recorded or else as found. Those that are there must be unchanged."""
+    paths = {name: folder / name for name in summary["files"]}
+    found = {name: InputFile.at(path).digest() for name, path in paths.items() if path.is_file()}
+    recorded: dict[str, str] = summary.get("sha256", found)
+    if changed := [name for name, digest in found.items() if digest != recorded.get(name)]:
+        raise SigAtlasError(f"{listed(changed)} changed after the analysis wrote it")
+    return recorded
+
+
+def _recorded_inputs(summary: dict[str, Any], paths: list[Path]) -> list[InputFile]:
+    """Among the files, those that the analysis read: in its order, and by the names it knew."""
+    from sigatlas.reading.archives import NAMED_AS_ARCHIVE
+
+    given = [file for path in paths for file in InputFile.under(path)]
+    by_hash = {file.digest(): file for file in given}
+    found, archives = [], set()
+    for each in summary.get("inputs", ()):
+        if file := by_hash.get(each["sha256"]):
+            found.append(replace(file, name=each["name"]))
+            continue
+        # A member of an archive is named behind it. Its own hash is checked once it has been read.
+        parts = each["name"].split("/")
+        depth = next(
+            (at for at, part in enumerate(parts[:-1]) if NAMED_AS_ARCHIVE.search(part)), -1
+        )
+        if (name := "/".join(parts[: depth + 1])) in archives:
+            continue
+        alike = [f for f in given if name and f.name.rpartition("/")[2] == parts[depth]]
+        if not alike:
+            raise OptionError(f"the input {name or each['name']} is missing or has changed")
+        found.append(replace(max(alike, key=lambda f: str(f.path).endswith(name)), name=name))
+        archives.add(name)
+    for option, each in summary.get("option_files", {}).items():
+        if each["sha256"] not in by_hash:
+            raise OptionError(f"the {option} file, {each['name']}, is missing or has changed")
+        found.append(replace(by_hash[each["sha256"]], name=each["name"], role=option))
+    return found
 
 
 def replay(
@@ -60,34 +92,17 @@ def replay(
     folder, before = _summary(results)
     if folder.resolve() == out.resolve():
         raise OptionError("--out must be another folder, so that the first results are kept")
-    values, data = before["options"] | ({"genome": genome} if genome else {}), list(files or ())
-    # A file that is named is taken before one in a folder.
-    given = sorted(
-        (f for path in data for f in InputFile.under(path)), key=lambda f: f.path not in data
-    )
-    for option, wanted in before.get("option_files", {}).items():
-        found = next((file.path for file in given if file.digest() == wanted["sha256"]), None)
-        if found is None:
-            raise OptionError(f"the {option} file, {wanted['name']}, is missing or has changed")
-        values[option], data = str(found.resolve()), [path for path in data if path != found]
-    order = {each["name"]: at for at, each in enumerate(before.get("inputs", ()))}
-    data.sort(key=lambda path: order.get(path.name, len(order)))
-    _compare(before, run_analysis(KINDS[before["kind"]], data, out, values))
-
-
-def _compare(before: dict[str, Any], after: dict[str, Any]) -> None:
+    if not (hashes := _hashes(folder, before)):
+        raise OptionError("this result.json has no hashes, so its tables must be beside it")
+    values = before["options"] | ({"genome": genome} if genome else {})
+    after = run_analysis(KINDS[before["kind"]], _recorded_inputs(before, files or []), out, values)
     old, new = ({e["sha256"]: e["name"] for e in s.get("inputs", ())} for s in (before, after))
-    if others := [(old | new)[key] for key in old.keys() ^ new.keys()]:
-        raise SigAtlasError(
-            f"these inputs are missing, new or changed: {listed(sorted(set(others)))}"
-        )
-    if not (hashes := before.get("sha256")):
-        print("note: the first run recorded no hashes, so nothing was compared", file=sys.stderr)
-    elif changed := [name for name in hashes if hashes[name] != after["sha256"].get(name)]:
+    if others := sorted({(old | new)[key] for key in old.keys() ^ new.keys()}):
+        raise SigAtlasError(f"these inputs are missing, new or changed: {listed(others)}")
+    if changed := [name for name in hashes if hashes[name] != after["sha256"].get(name)]:
         versions = [
             name for name, v in after["versions"].items() if before["versions"].get(name) != v
         ]
-        why = f"So do the versions of {listed(versions)}" if versions else "The versions do not"
-        raise SigAtlasError(f"{listed(changed)} differ from the first run's. {why}")
-    else:
-        print(f"All {len(hashes)} files are the same as the first run's")
+        why = f". So do the versions of {listed(versions)}" * bool(versions)
+        raise SigAtlasError(f"{listed(changed)} differ from the first run's{why}")
+    print(f"All {len(hashes)} files are the same as the first run's")

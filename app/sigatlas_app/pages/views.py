@@ -10,11 +10,11 @@ from sigatlas.analysis.fitted import POOR_FIT
 from sigatlas.analysis.generate import load_truth
 from sigatlas.analysis.methods.bootstrap import BootstrapDetail
 from sigatlas.analysis.methods.signet import UNFAMILIAR, SignetDetail
+from sigatlas.analysis.methods.sparse import SHARED_BACKGROUND
 from sigatlas.analysis.steps import Job
 from sigatlas.figures import cohort, replicates, sample
 from sigatlas.figures.profiles import profile
 from sigatlas.fitting import sparse
-from sigatlas.fitting.detection import is_sure
 from sigatlas.fitting.diagnostics import OUTLIER_MIN_SAMPLES
 from sigatlas.fitting.fit import Fit
 from sigatlas.options import GenerateOptions
@@ -35,7 +35,8 @@ def result_view(
     names, fitted = result.samples["sample"], result.fitted
     if sample and not any(each.name == sample for each in result.cohort.samples):
         raise HTTPException(404, "this analysis has no sample of that name")
-    view = {"fit": fitted.fit, "diagnostics": fitted.diagnostics} if fitted else {}
+    view: dict[str, Any] = {"fit": fitted.fit, "diagnostics": fitted.diagnostics} if fitted else {}
+    view["caveat"] = SHARED_BACKGROUND * (SHARED_BACKGROUND in result.summary["notes"])
     if not sample and len(names) > 1:
         return "cohort.html", view | _cohort_view(result, page, group)
     return "sample.html", view | _sample_view(result, sample or names[0])
@@ -90,7 +91,7 @@ def _sample_view(result: Result, name: str) -> dict[str, Any]:
 
 def _commonest(fit: Fit) -> list[tuple[Signature, int]]:
     """The signatures that any sample has, and in how many each is."""
-    present = (fit.exposures > 0).sum(axis=0)
+    present = ((fit.exposures > 0) & (fit.chances > posterior.CALL)).sum(axis=0)
     order = (-present).argsort(kind="stable")
     return [(fit.signatures.members[j], present[j]) for j in order if present[j]]
 
@@ -120,7 +121,7 @@ def _cohort_view(result: Result, page: int, group: str | None) -> dict[str, Any]
             "points": cohort.MOST_POINTS,
             "tested": OUTLIER_MIN_SAMPLES,
         },
-        "overview": overview(result.columns, is_sure(fit.chances)),
+        "overview": overview(result.columns, fit.is_present),
         "errors": cohort.errors(fit),
         "headings": headings,
         "comparison": comparison(groups, group or headings[0]) if headings else None,

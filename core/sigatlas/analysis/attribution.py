@@ -1,6 +1,7 @@
 """Each mutation's probability of coming from each signature, as a table and in its VCF."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import quote
@@ -12,7 +13,7 @@ from sigatlas import limits
 from sigatlas.analysis.cohort import Cohort, stored_slices
 from sigatlas.analysis.steps import Job
 from sigatlas.annotating import annotated, bgzip
-from sigatlas.errors import InputError, OptionError
+from sigatlas.errors import InputError, OptionError, listed
 from sigatlas.fitting.fit import Fit
 from sigatlas.kernels import Floats, Ints
 from sigatlas.names import stem
@@ -28,9 +29,10 @@ _ABOUT = (
 _PLACE = ["line", "chromosome", "position", "ref", "alt"]
 
 
-def check_attribution(options: FitOptions, cohort: Cohort) -> None:
+def check_attribution(options: FitOptions, cohort: Cohort) -> list[str]:
+    """It gives notes."""
     if not options.per_mutation:
-        return
+        return []
     formats = [receipt.format for receipt in cohort.receipts if receipt.classes]
     if set(formats) <= {"catalogue"}:
         raise OptionError("per_mutation needs files of variants, as a catalogue holds only counts")
@@ -38,6 +40,10 @@ def check_attribution(options: FitOptions, cohort: Cohort) -> None:
         raise OptionError(
             f"per_mutation takes up to {limits.ATTRIBUTED:,} mutations. Split the files"
         )
+    others = [each.name for each in cohort.receipts if each.classes and each.format != "vcf"]
+    return [f"Only a VCF with a header is annotated, which leaves out {listed(others)}."] * bool(
+        others
+    )
 
 
 def probabilities(fit: Fit, rows: Ints, channels: Ints) -> Floats:
@@ -110,13 +116,16 @@ def attribution_files(job: Job[FitOptions], cohort: Cohort, fit: Fit) -> dict[st
 
     files = {"mutations.tsv.gz": bgzip(lines())}
     by_file = pl.concat(notes).partition_by("file", as_dict=True)
-    places = {(each.name, each.sha256): at for at, each in vcfs.items() if (at,) in by_file}
+    places: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for at, receipt in vcfs.items():
+        places[receipt.name, receipt.sha256] += [at] * ((at,) in by_file)
     about = _ABOUT.format(_escaped(fit.signatures.info.id))
     for upload in job.files():
         with suppress(InputError):  # It was refused when it was read.
             for file, _ in members(upload, WHOLE):
-                if (at := places.pop((file.name, file.digest()), None)) is None:
+                if not (waiting := places[file.name, file.digest()]):
                     continue
+                at = waiting.pop(0)
                 job.progress(0.5, f"Annotating {file.name}")
                 own = by_file[(at,)].group_by("line").agg(pl.col("info").str.join(","))
                 name = re.sub(r"[^\w.-]", "_", stem(file.name), flags=re.ASCII)[:100]

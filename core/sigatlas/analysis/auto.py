@@ -3,7 +3,7 @@
 import numpy as np
 
 from sigatlas.analysis.cohort import Cohort
-from sigatlas.errors import OptionError
+from sigatlas.errors import OptionError, listed
 from sigatlas.options import FitOptions
 from sigatlas.signatures import SignatureSet
 
@@ -27,7 +27,9 @@ def required(options: FitOptions) -> str | None:
     for option in _changed(options, tuple(_OWNERS)):
         owner = _OWNERS[option]
         if method not in (None, owner):
-            remedy = f"Set the method option to {owner}" if named else "Leave it out"
+            remedy = (
+                f"Leave it out, or set the method option to {owner}" if named else "Leave it out"
+            )
             raise OptionError(f"{option} is for the {owner} method. {remedy}")
         method = owner
     return method or ("bootstrap" if _changed(options, _FILTER) else None)
@@ -36,7 +38,8 @@ def required(options: FitOptions) -> str | None:
 def lead(options: FitOptions, cohort: Cohort, *, has_own_set: bool) -> tuple[str, list[str]]:
     """The method, and notes on why."""
     if method := required(options):
-        notes = [f"The options that were given are the {method} method's, so it leads."]
+        given = listed(_changed(options, (*_OWNERS, *_FILTER)))
+        notes = [f"The {method} method leads, as {given} was set."]
         notes *= options.method == "auto"
         if method in ("sparse", "signet") and _changed(options, _FILTER):
             notes.append(

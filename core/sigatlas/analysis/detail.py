@@ -68,7 +68,7 @@ class SampleDetail(ABC):
         fit, row = self.fit, self.row
         counts = fit.catalogue.counts[row]
         columns = {"exposure": fit.exposures, "lower": fit.lower, "upper": fit.upper} | more_columns
-        words = [VERDICTS[each] for each in verdicts(fit.chances[row], self.limits)]
+        words = [VERDICTS[v] for v in verdicts(fit.is_present[row], fit.could_be[row], self.limits)]
         limits = [None if np.isnan(each) else each for each in self.limits.tolist()]
         names, conversion = fit.signatures.conversion()
         converted = (fit.exposures[row] @ conversion).tolist()

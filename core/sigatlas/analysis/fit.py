@@ -51,7 +51,7 @@ def _compared(options: FitOptions, lead: str, setup: Setup, samples: int) -> lis
 
 def gather(job: Job[FitOptions], chunk: int) -> Output:
     cohort, options = read_cohort(job), job.options
-    check_attribution(options, cohort)
+    attribution_notes = check_attribution(options, cohort)
     lead, notes = auto.lead(options, cohort, has_own_set=bool(job.option_file("signatures")))
     method, organs = method_named(lead), sample_organs(options, cohort)
     signatures, choice_notes = method.choose(job, organs)
@@ -66,7 +66,7 @@ def gather(job: Job[FitOptions], chunk: int) -> Output:
     size = chunk_size(len(table), rate)
     parts = {f"{i}.parquet": to_parquet(part) for i, part in enumerate(table.iter_slices(size))}
     shared = {
-        "notes.json": json.dumps(notes + choice_notes + scale_notes).encode(),
+        "notes.json": json.dumps(notes + choice_notes + scale_notes + attribution_notes).encode(),
         "others.json": json.dumps(others).encode(),
     }
     return Output(parts | shared | setup.files(), Plan(len(parts), large=len(table) > rate))

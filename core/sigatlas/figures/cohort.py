@@ -144,13 +144,19 @@ def prevalence(fit: Fit, is_sure: Bools) -> Figure:
     """In what share of the samples each signature is reported, and in how many of those surely."""
     reported = fit.exposures > 0
     sure = (reported & is_sure).sum(axis=0)
-    counts, samples = reported.sum(axis=0), max(np.count_nonzero(fit.catalogue.totals), 1)
-    top = [j for j in np.argsort(-counts, kind="stable")[:MOST_SIGNATURES] if counts[j]]
+    fitted = (fit.catalogue.totals[:, None] > 0) & (True if fit.eligible is None else fit.eligible)
+    counts = reported.sum(axis=0)
+    samples = np.broadcast_to(fitted, reported.shape).sum(axis=0).clip(1)
+    top = [
+        j
+        for j in np.argsort(-(counts + sure) / samples, kind="stable")[:MOST_SIGNATURES]
+        if counts[j]
+    ]
     bars = [
         {
             "type": "bar",
             "name": name,
-            "y": (100 * part[top] / samples).round(2).tolist(),
+            "y": (100 * part[top] / samples[top]).round(2).tolist(),
             "text": part[top].tolist(),
             "textposition": "none",
             "marker": {"color": shade},

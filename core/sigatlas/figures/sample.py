@@ -54,7 +54,7 @@ def presence(detail: SampleDetail, columns: list[int], chances: Floats, call: fl
         "hovertemplate": "%{y:.0f}%<extra></extra>",
         "showlegend": False,
     }
-    line = style.level(100 * call, len(names), f"Reported from {call:.0%}")
+    line = style.level(100 * call, len(names), f"Likely from {call:.0%}")
     y = axis("Probability (%)", range=[0, 100])
     return figure([bars, line], height=280, xaxis=name_axis(names), yaxis=y, **style.LEGEND_ABOVE)
 

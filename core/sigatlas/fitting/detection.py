@@ -6,8 +6,10 @@ import numpy as np
 
 from sigatlas.kernels import Bools, Floats, Ints, kernel, subroutine
 
-SURE = 0.95
+SURE = 0.95 - 1e-9
 """A signature is present from this probability, and can be absent up to its complement."""
+FEWEST = 10
+"""With fewer mutations nothing is present, as that would be the prior speaking."""
 SMALL_LIMIT = 0.1
 """With a higher detection limit, a signature that was not seen cannot be called absent."""
 RIVAL = 0.02
@@ -34,14 +36,10 @@ def detection_limits(profiles: Floats, counts: Ints, model: Floats, rivals: Bool
     )
 
 
-def is_sure(chances: Floats) -> Bools:
-    return chances >= SURE - 1e-9
-
-
-def verdicts(chances: Floats, limits: Floats) -> Ints:
+def verdicts(is_present: Bools, could_be: Bools, limits: Floats) -> Ints:
     """Places in `VERDICTS`. The last is for a signature that was not looked for."""
-    is_absent = (chances <= 1 - SURE + 1e-9) & (limits <= SMALL_LIMIT)
-    return np.select([np.isnan(limits), is_sure(chances), is_absent], [3, 0, 1], 2)
+    is_absent = ~could_be & (limits <= SMALL_LIMIT)
+    return np.select([np.isnan(limits), is_present, is_absent], [3, 0, 1], 2)
 
 
 @subroutine
@@ -94,7 +92,7 @@ def _limits(profiles: Floats, counts: Floats, models: Floats, rivals: Bools) -> 
                 lost = 0.0
                 for i in range(width):
                     mean = model[i] + 0.5 * needed * profiles[j, i]
-                    variance = (mean + dispersion * mean * mean) * weights[i] ** 2
+                    variance = (mean + dispersion * mean * model[i]) * weights[i] ** 2
                     lost += rows[a, i] ** 2 * (1 - 1 / variance)
                 kept = max(information - lost * scale**2, 1e-6 * information)
                 needed = min(_DISTANCE / math.sqrt(kept), total)

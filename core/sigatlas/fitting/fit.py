@@ -97,7 +97,16 @@ class Fit:
     @cached_property
     def verdicts(self) -> Ints:
         """Places in `detection.VERDICTS`."""
-        return detection.verdicts(self.chances, self.limits)
+        return detection.verdicts(self.is_present, self.could_be, self.limits)
+
+    @cached_property
+    def is_present(self) -> Bools:
+        has_enough = self.catalogue.totals[:, None] >= detection.FEWEST
+        return (self.chances >= detection.SURE) & (self.exposures > 0) & has_enough
+
+    @cached_property
+    def could_be(self) -> Bools:
+        return (self.chances > 1 - detection.SURE) | (self.exposures > 0)
 
     @property
     def tolerance(self) -> Floats:

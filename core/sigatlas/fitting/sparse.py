@@ -18,11 +18,13 @@ from sigatlas.fitting.fit import Fit
 from sigatlas.fitting.priors import Priors
 from sigatlas.fitting.sampler import Prior, draw
 from sigatlas.kernels import Bools, Floats
-from sigatlas.options import PAPER_BOOTSTRAPS, FitOptions
+from sigatlas.options import PAPER_BOOTSTRAPS, PAPER_THRESHOLD_PERCENT, FitOptions
 from sigatlas.signatures import SignatureSet
 
 CALL = 0.5
 """A signature is reported when its probability is over this."""
+BACKGROUND = PAPER_THRESHOLD_PERCENT / 100
+"""An organ's signatures share a background, and take about so much of a tumour that lacks them."""
 LISTED = 0.03
 """A set of signatures is listed from this probability."""
 
@@ -40,7 +42,8 @@ _JOINT = {"sample": pl.String, "signatures": pl.String} | dict.fromkeys(
 @dataclass(frozen=True)
 class SparseFit(Fit):
     presence: Floats
-    """The probability that a signature made any of the mutations. NaN with no mutations."""
+    """The probability that a signature made any of the mutations, or in an organ's set over
+    `BACKGROUND`. NaN with no mutations."""
     mean: Floats
     """The posterior mean, which gives every signature a little."""
     noise: Floats
@@ -110,7 +113,7 @@ def fit_sparse(
         if not (seen := found.any(axis=0)).any():
             continue
         columns, found = np.flatnonzero(own)[seen], found[:, seen]
-        summaries[:, row, columns] = _summarise(found)
+        summaries[:, row, columns] = _summarise(found, BACKGROUND * signatures.has_background)
         names = [signatures.members[j].name for j in columns]
         sets += [(sample, *each) for each in likeliest_sets(found, names)]
         joint += [
@@ -131,7 +134,7 @@ def _interval(ordered: Floats) -> Floats:
     return np.array([ordered[tail], ordered[-1 - tail]])
 
 
-def _summarise(draws: Floats) -> _Summary:
+def _summarise(draws: Floats, least: float) -> _Summary:
     """The exposures are at the one quantile where they make up the total. Of all that do, those
     have the least expected absolute error."""
     ordered, total = np.sort(draws, axis=0), draws[0].sum()
@@ -144,6 +147,7 @@ def _summarise(draws: Floats) -> _Summary:
     # An unlikely signature's upper end would be 0, so it is where most of its own draws end.
     if_present = ordered[absent + (0.9 * (len(draws) - absent)).astype(int), columns]
     upper = np.maximum(upper, np.maximum(if_present, exposures))
+    presence = (draws > least * total).mean(axis=0)
     return _Summary(exposures, np.minimum(lower, exposures), upper, presence, draws.mean(axis=0))
 
 

@@ -15,7 +15,7 @@ from sigatlas.errors import OptionError, listed
 from sigatlas.fitting.choosing import Organs, choose_signatures
 from sigatlas.fitting.fit import Fit
 from sigatlas.fitting.priors import UNLISTED, Priors
-from sigatlas.fitting.sparse import SparseFit, fit_sparse
+from sigatlas.fitting.sparse import BACKGROUND, SparseFit, fit_sparse
 from sigatlas.options import FLAT, PAPER_BOOTSTRAPS, FitOptions
 from sigatlas.reading.priors import read_priors
 from sigatlas.signatures import SignatureSet
@@ -23,6 +23,11 @@ from sigatlas.tables import frame_tsv, rounded
 
 __all__ = ["eligible"]
 
+SHARED_BACKGROUND = (
+    "An organ's signatures share a background, so most take a few per cent of any tumour, and only "
+    f"a share over {BACKGROUND:.0%} counts as present. To learn which processes were at work, also "
+    "fit COSMIC's signatures with this organ."
+)
 FRAMES = {"sets": "sets", "joint": "joint"}
 
 
@@ -61,11 +66,7 @@ def choose(job: Job[FitOptions], organs: Organs) -> tuple[SignatureSet, list[str
         whose = known[0] if len(set(organs.each)) == 1 and known else "each sample's organ"
         whose = f"for {whose}" if known else "of all organs"
         notes.append(f"The priors are the prevalences in {priors.source}, {whose}.")
-    if signatures.organ_specific:
-        notes.append(
-            "An organ's signatures share a background, so most take a few per cent of any tumour. "
-            "A small share does not show that its process was at work."
-        )
+    notes += [SHARED_BACKGROUND] * signatures.has_background
     return signatures, notes
 
 
@@ -121,7 +122,9 @@ def summary(job: Job[FitOptions]) -> dict[str, Any]:
 
 
 class SparseExposure(Exposure):
-    presence: float | None = Field(description="The probability that it made any mutation.")
+    presence: float | None = Field(
+        description="The probability that it made any mutation, or over 5% in an organ's set."
+    )
 
 
 class SparseReport(SampleReport):
