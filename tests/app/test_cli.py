@@ -31,7 +31,10 @@ def test_a_genome_by_name_or_by_file_and_no_database(run, tmp_path):
     assert done.stdout.startswith(
         "198 mutations in 1 sample, fitted with 11 signatures of signal-2020"
     )
-    assert run("fit T.vcf --genome toy.fa --signatures own.tsv --out b").returncode == 0
+    assert (
+        run("fit T.vcf --genome toy.fa --signatures own.tsv --method bootstrap --out b").returncode
+        == 0
+    )
     by_name, by_file = (table(tmp_path / out / "exposures.tsv") for out in "ab")
     assert by_file.row(0) == pytest.approx(by_name.row(0), abs=0.01)
     assert not list(run.home.glob("*.db"))

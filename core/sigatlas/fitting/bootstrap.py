@@ -70,8 +70,8 @@ class BootstrapFit(Fit):
     def is_used(self) -> Bools:
         return self.unfiltered > 0
 
-    def _widened(self, limits: Floats) -> Floats:
-        return np.asarray(limits + self.thresholds)
+    def _limits(self, rows: slice, rivals: Bools) -> Floats:
+        return np.asarray(super()._limits(rows, rivals) + self.thresholds)
 
 
 def thresholds(signatures: SignatureSet, options: FitOptions) -> tuple[float, ...]:

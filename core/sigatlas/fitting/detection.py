@@ -21,19 +21,26 @@ VERDICTS = ("present", "absent", "cannot_tell", "")
 _DISTANCE, _CORRELATED = 6.5, 2.0
 # A rival can give or take about this share of the mutations.
 _RIVAL_SHARE = 0.3
+_BACKGROUND = 1e-3
 
 
-def detection_limits(profiles: Floats, counts: Ints, model: Floats, rivals: Bools) -> Floats:
+def dispersions(counts: Ints, model: Floats, fitted: Ints) -> Floats:
+    """(samples,) the variance beyond Poisson's over the squared mean, from the residual's size."""
+    model = model + _BACKGROUND * counts.mean(axis=1, keepdims=True) + 1e-100
+    excess = (counts - model) ** 2 / (counts / 3 + 2 * model / 3) - np.minimum(1.5 * model, 1)
+    shares = (excess.sum(axis=1) + fitted) / counts.sum(axis=1).clip(1)
+    return np.asarray(_CORRELATED * shares.clip(1e-4))
+
+
+def detection_limits(
+    profiles: Floats, counts: Ints, model: Floats, rivals: Bools, dispersions: Floats
+) -> Floats:
     """(samples, signatures) as shares up to 1, given the `rivals` that could stand in for each.
 
     A signature is seen only by the part of its profile that no mix of the rivals has.
     """
-    return _limits(
-        np.ascontiguousarray(profiles),
-        counts.astype(np.float64),
-        np.ascontiguousarray(model),
-        rivals,
-    )
+    totals, model = counts.sum(axis=1).astype(np.float64), np.ascontiguousarray(model)
+    return _limits(np.ascontiguousarray(profiles), totals, model, rivals, dispersions)
 
 
 def verdicts(is_present: Bools, could_be: Bools, limits: Floats) -> Ints:
@@ -56,20 +63,15 @@ def _remove_rivals(rows: Floats, count: int, at: int) -> float:
 
 
 @kernel
-def _limits(profiles: Floats, counts: Floats, models: Floats, rivals: Bools) -> Floats:
+def _limits(
+    profiles: Floats, totals: Floats, models: Floats, rivals: Bools, dispersions: Floats
+) -> Floats:
     k, width = profiles.shape
-    out, weights = np.ones((len(counts), k)), np.zeros(width)
-    for row in range(len(counts)):
-        y, total = counts[row], counts[row].sum()
-        if not total:
-            continue
-        model, own = models[row] + 1e-3 * total / width, np.flatnonzero(rivals[row])
-        n, excess, ridge = len(own), float(len(own)), 1 / (_RIVAL_SHARE * total)
-        for i in range(width):
-            excess += (y[i] - model[i]) ** 2 / (y[i] / 3 + 2 * model[i] / 3) - min(
-                1.5 * model[i], 1
-            )
-        dispersion = _CORRELATED * max(excess / total, 1e-4)
+    out, weights = np.ones((len(totals), k)), np.zeros(width)
+    for row in np.flatnonzero(totals):
+        total, dispersion, own = totals[row], dispersions[row], np.flatnonzero(rivals[row])
+        model = models[row] + _BACKGROUND * total / width
+        n, ridge = len(own), 1 / (_RIVAL_SHARE * total)
         for i in range(width):
             weights[i] = 1 / math.sqrt(model[i] + dispersion * model[i] ** 2)
         rows = np.zeros((n + 1, width + n))

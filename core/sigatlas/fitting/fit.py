@@ -85,14 +85,15 @@ class Fit:
 
     def limits_of(self, rows: slice) -> Floats:
         rivals = self.is_used[rows] | (self.chances[rows] > detection.RIVAL)
-        counts, model = self.catalogue.counts[rows], self.full_model[rows]
-        found = detection.detection_limits(self.signatures.profiles, counts, model, rivals)
-        found = np.minimum(self._widened(found), 1)
+        found = np.minimum(self._limits(rows, rivals), 1)
         return found if self.eligible is None else np.where(self.eligible[rows], found, np.nan)
 
-    def _widened(self, limits: Floats) -> Floats:
-        """What the method needs beyond what the counts do."""
-        return limits
+    def _limits(self, rows: slice, rivals: Bools) -> Floats:
+        counts, model = self.catalogue.counts[rows], self.full_model[rows]
+        dispersions = detection.dispersions(counts, model, rivals.sum(axis=1))
+        return detection.detection_limits(
+            self.signatures.profiles, counts, model, rivals, dispersions
+        )
 
     @cached_property
     def verdicts(self) -> Ints:

@@ -93,7 +93,7 @@ class Priors:
         empty, odds = _odds(np.clip(chances, 1e-6, _SURE), groups, plain)
         empty += np.log(weights)
         precisions = self.spreads[eligible] ** -2
-        overall = np.average(chances, axis=0, weights=weights)
+        overall = np.average(chances, axis=0, weights=weights).clip(1e-6)
         return Prior(empty - empty.max(), odds, groups, self.sizes[eligible], precisions, overall)
 
 

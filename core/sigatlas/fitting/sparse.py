@@ -12,6 +12,7 @@ import polars as pl
 from sigatlas.catalogue import Catalogue
 from sigatlas.files import Progress, no_progress
 from sigatlas.fitting.choosing import Organs
+from sigatlas.fitting.detection import detection_limits
 from sigatlas.fitting.diagnostics import cosine
 from sigatlas.fitting.experience import bias_patterns
 from sigatlas.fitting.fit import Fit
@@ -48,7 +49,8 @@ class SparseFit(Fit):
     """The posterior mean, which gives every signature a little."""
     noise: Floats
     bias: Floats
-    """(samples,), as `Draws` has these two."""
+    findable: Floats
+    """As `Draws` has these three."""
     sets: pl.DataFrame
     """`sample`, `probability` and `signatures`: the likeliest sets."""
     joint: pl.DataFrame
@@ -59,8 +61,14 @@ class SparseFit(Fit):
     def chances(self) -> Floats:
         return self.presence
 
-    def _widened(self, limits: Floats) -> Floats:
-        return limits + 0.01
+    def _limits(self, rows: slice, rivals: Bools) -> Floats:
+        """The sampler knows the sample's bias, and the counts what a few mutations can show."""
+        counts, dispersions = self.catalogue.counts[rows], self.noise[rows] ** 2
+        limits = detection_limits(
+            self.signatures.profiles, counts, self.full_model[rows], rivals, dispersions
+        )
+        shares = self.findable[rows] / self.catalogue.totals[rows, None].clip(1)
+        return np.asarray(np.maximum(limits, shares) + 0.01)
 
     @cached_property
     def full_model(self) -> Floats:
@@ -99,7 +107,7 @@ def fit_sparse(
     allowed = np.ones((n, k), bool) if eligible is None else eligible
     allowed = allowed if priors.given is None else allowed & (priors.given > 0)
     summaries, (noise, bias) = np.zeros((len(_Summary._fields), n, k)), np.zeros((2, n))
-    sets, joint = [], []
+    sets, joint, findable = [], [], np.zeros((n, k))
     alike = cosine(signatures.profiles[:, None], signatures.profiles) >= _ALIKE
     made: dict[tuple[str | None, bytes], Prior] = {}
     for row, (sample, counts) in enumerate(zip(catalogue.samples, catalogue.counts, strict=True)):
@@ -107,7 +115,7 @@ def fit_sparse(
         own = allowed[row]
         if (key := (organs[row], own.tobytes())) not in made:
             made[key] = priors.for_sample(organs[row], own)
-        found, noise[row], bias[row] = draw(
+        found, noise[row], bias[row], findable[row, own] = draw(
             counts, signatures.profiles[own], made[key], patterns, draws=draws, seed=options.seed
         )
         if not (seen := found.any(axis=0)).any():
@@ -122,7 +130,7 @@ def fit_sparse(
     exposures, lower, upper, presence, mean = summaries
     presence[catalogue.totals == 0] = np.nan
     return SparseFit(
-        catalogue, signatures, exposures, lower, upper, presence, mean, noise, bias,
+        catalogue, signatures, exposures, lower, upper, presence, mean, noise, bias, findable,
         pl.DataFrame(sets, _SETS, orient="row"), pl.DataFrame(joint, _JOINT, orient="row"),
         eligible=None if allowed.all() else allowed,
     )  # fmt: skip

@@ -43,9 +43,9 @@ class SignetFit(Fit):
     def chances(self) -> Floats:
         return self.presence
 
-    def _widened(self, limits: Floats) -> Floats:
+    def _limits(self, rows: slice, rivals: Bools) -> Floats:
         """The network doubts a small share of a rare signature, however many the mutations."""
-        return 1.2 * limits + 0.06
+        return 1.2 * super()._limits(rows, rivals) + 0.06
 
     @cached_property
     def is_unfamiliar(self) -> Bools:

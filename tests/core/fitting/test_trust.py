@@ -24,7 +24,9 @@ METHODS = {
 def test_with_many_mutations_a_limit_is_a_multiple_of_the_regressions_standard_error():
     total, rivals = 10**7, np.flatnonzero(BASE).tolist()
     model = total * BASE @ COSMIC.profiles
-    found = detection_limits(COSMIC.profiles, model[None].round(), model[None], BASE[None] > 0)[0]
+    found = detection_limits(
+        COSMIC.profiles, model[None].round(), model[None], BASE[None] > 0, np.array([2e-4])
+    )[0]
     model += 1e-3 * total / 96
     scaled = COSMIC.profiles / np.sqrt(model + 2e-4 * model**2)
     for j in map(COSMIC.index, ("SBS3", "SBS5", "SBS18", "SBS40")):

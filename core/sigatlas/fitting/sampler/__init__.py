@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sigatlas.fitting.detection import RIVAL
 from sigatlas.fitting.kl import solve
 from sigatlas.fitting.resampling import stream
 from sigatlas.fitting.sampler.moves import walk
@@ -24,6 +25,8 @@ _BACKGROUND = 1e-4  # A share that is spread evenly, so that no channel is impos
 _CAUTION, _PENALTY = 1.5, 3.0
 # The kernels use single floats. Beside the least noise, more mutations would tell no more.
 _MOST_MUTATIONS = 1e6
+# Set on the training donors, so that nine in ten signatures are found at their detection limit.
+_MARGIN = 1.3
 
 
 class Draws(NamedTuple):
@@ -33,6 +36,8 @@ class Draws(NamedTuple):
     """How far channels stray from the profiles, as a coefficient of variation."""
     bias: float
     """The size of the systematic departure, where 1 is usual in real tumours."""
+    findable: Floats
+    """(signatures,) about the exposure from which each would be found, if counts were normal."""
 
 
 def _padded(values: Floats, channels: Ints, kind: type = np.float32) -> Floats:
@@ -61,6 +66,15 @@ def _chain(profiles: Floats, y: Floats, start: Floats, prior: Prior, patterns: i
     )  # fmt: skip
 
 
+def _errors(chain: Chain, recent: Floats) -> Floats:
+    """Each exposure's standard error by the stand-in, beside the others that the draws have."""
+    rivals = np.flatnonzero((recent > 0).mean(axis=0) > RIVAL)
+    inverse, overlaps = np.linalg.inv(chain.gram[rivals][:, rivals]), chain.gram[rivals]
+    precisions = chain.gram.diagonal() - (overlaps * (inverse @ overlaps)).sum(axis=0)
+    precisions[rivals] = 1 / inverse.diagonal()
+    return np.asarray((precisions - chain.usual**-2).clip(1e-100) ** -0.5)
+
+
 def draw(
     counts: Ints, profiles: Floats, prior: Prior, patterns: Floats, *, draws: int, seed: int
 ) -> Draws:
@@ -69,7 +83,7 @@ def draw(
     channels, k = np.flatnonzero(profiles.any(axis=0)), len(profiles)
     total = int(counts[channels].sum())
     if not total:
-        return Draws(np.zeros((draws, k)), np.nan, np.nan)
+        return Draws(np.zeros((draws, k)), np.nan, np.nan, np.zeros(k))
     y = counts.astype(np.float64) * min(1.0, _MOST_MUTATIONS / total)
     recent = solve(profiles, y[None]).exposures
     recent[recent < 1e-9] = 0
@@ -89,4 +103,9 @@ def draw(
         recent = np.zeros((draws if turn == _ROUNDS else -(-draws // (4 * _ROUNDS)), k))
         used, odds = len(patterns) if bias else 0, wary if bias and is_settled else prior
         level, squares = walk(chain, odds, used, level, apart, first + turn, recent)
-    return Draws(recent * (total / recent.sum(axis=1, keepdims=True)), squares**0.5, bias)
+    # In standard errors: enough to overcome the prior, and more for power.
+    evidence = -np.log(prior.overall) + (_PENALTY * unlikely if bias else 0)
+    findable = (
+        _errors(chain, recent) * (np.sqrt(2 * evidence + 4) + 1.7) * _MARGIN * total / y.sum()
+    )
+    return Draws(recent * (total / recent.sum(axis=1, keepdims=True)), squares**0.5, bias, findable)
