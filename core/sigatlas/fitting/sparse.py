@@ -63,7 +63,7 @@ class SparseFit(Fit):
 
     def _limits(self, rows: slice, rivals: Bools) -> Floats:
         """The sampler knows the sample's bias, and the counts what a few mutations can show."""
-        counts, dispersions = self.catalogue.counts[rows], self.noise[rows] ** 2
+        counts, dispersions = self.catalogue.counts[rows], np.nan_to_num(self.noise[rows]) ** 2
         limits = detection_limits(
             self.signatures.profiles, counts, self.full_model[rows], rivals, dispersions
         )
