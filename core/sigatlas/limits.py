@@ -10,6 +10,20 @@ MUTATIONS = 10**9
 """In one sample of a catalogue."""
 NAME_LENGTH = 255
 
+EXTRACTION_SAMPLES = 50_000
+RANK = 50
+EXTRACTION_BOOTSTRAPS = 1_000
+RUNS = 10_000
+"""Of one bootstrap at one rank."""
+EXTRACTION_HOURS = 100
+"""Of one core, as estimated before the work starts."""
+MATCHED = 60_000
+"""Signatures of one rank's kept runs, for clustering with matching."""
+CLUSTERED = 15_000
+"""The same for the other methods, which hold the distance between every two."""
+PRIVATE_SETS = 200
+"""In one workspace."""
+
 LINE_BYTES = 32 << 20
 LINES = 30_000_000
 CALLS = 50_000_000

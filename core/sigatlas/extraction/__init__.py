@@ -1,0 +1,1 @@
+"""New signatures from a cohort, by the framework of Degasperi et al. 2020 (Methods, Fig. 1)."""
