@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from sigatlas_app.api import analyses, explore, reference, results, submitting
+from sigatlas_app.api import analyses, explore, extraction, reference, results, submitting
 from sigatlas_app.problems import MEDIA_TYPE, Problem
 
 PROBLEMS: dict[int | str, dict[str, Any]] = {
@@ -15,5 +15,5 @@ PROBLEMS: dict[int | str, dict[str, Any]] = {
 }
 
 router = APIRouter(prefix="/api/v1", responses=PROBLEMS)
-for _module in (submitting, analyses, results, reference, explore):
+for _module in (submitting, analyses, results, extraction, reference, explore):
     router.include_router(_module.router)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from pydantic import BaseModel, BeforeValidator, Field
 
 from sigatlas.channels import ClassId
@@ -16,13 +16,21 @@ from sigatlas.reference.packs import known_packs
 from sigatlas.signatures import SetInfo, SignatureSet, SignatureSource, find_set, load_set
 from sigatlas.tables import matrix_tsv
 from sigatlas_app.api.shapes import TSV, Page, attachment
-from sigatlas_app.dependencies import TheStore
+from sigatlas_app.dependencies import TheStore, Workspace
+from sigatlas_app.store.private_sets import WithPrivate
 
 router = APIRouter(tags=["Reference data"])
 
 Type = Annotated[
     ClassId, BeforeValidator(lambda text: text.lower() or "sbs96"), Query(alias="type")
 ]
+
+
+def _sets(store: TheStore, workspace: Workspace) -> WithPrivate:
+    return WithPrivate(store, workspace)
+
+
+Sets = Annotated[WithPrivate, Depends(_sets)]
 
 
 @contextmanager
@@ -55,20 +63,21 @@ class SignatureInfo(BaseModel):
 
 
 @router.get("/signature-sets")
-def list_signature_sets(store: TheStore) -> Page[SetInfo]:
-    return Page.whole(store.signatures.sets())
+def list_signature_sets(source: Sets) -> Page[SetInfo]:
+    """The published sets, and then the workspace's private ones."""
+    return Page.whole(source.sets())
 
 
 @router.get("/signature-sets/{set_id}.tsv", response_class=Response)
 def get_signature_matrix(
-    store: TheStore,
+    source: Sets,
     set_id: str,
     type_id: Type = "sbs96",
     organ: str | None = None,
     tool: Literal["", "sigprofiler", "mutationalpatterns"] = "",
 ) -> Response:
     """With `tool`, in the order and the labels that that tool needs."""
-    found = find_signatures(store.signatures, set_id, type_id, organ)
+    found = find_signatures(source, set_id, type_id, organ)
     name = f"{found.info.id}.{type_id}.tsv"
     labels = labels_for(tool, found.type)
     text = matrix_tsv("MutationType", [*labels], found.names, found.profiles.T[[*labels.values()]])
@@ -77,13 +86,12 @@ def get_signature_matrix(
 
 @router.get("/signatures")
 def list_signatures(
-    store: TheStore,
+    source: Sets,
     set_id: Annotated[str | None, Query(alias="set")] = None,
     organ: str | None = None,
     type_id: Annotated[ClassId | Literal[""], Query(alias="type")] = "",
 ) -> Page[SignatureInfo]:
     """Every signature that matches all the filters given."""
-    source = store.signatures
     sets = [find_set(source, set_id)] if set_id else source.sets()
     organ = organ and find_organ(organ).name
     return Page.whole(

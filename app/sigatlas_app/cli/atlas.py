@@ -77,6 +77,28 @@ def network(signatures: Signatures, out: Out, type_id: Type = "sbs96") -> None:
 
 
 @app.command()
+def compare(
+    signatures: Signatures,
+    out: Out,
+    reference: Annotated[
+        list[str], typer.Option(help="The cohort to match against, in the same forms. Repeatable.")
+    ],
+    type_id: Type = "sbs96",
+) -> None:
+    """Test whether two cohorts' signatures match by organ."""
+    from sigatlas.atlas import building
+    from sigatlas.extraction import cohorts
+    from sigatlas_app.settings import load_settings
+
+    check_folder(out)
+    source = load_settings().signatures()
+    first = building.gather(source, signatures, type_id)
+    found = cohorts.compare_cohorts(first, building.gather(source, reference, first.type.id))
+    print(found.words)
+    _write(cohorts.tables(found), out, *signatures, *reference)
+
+
+@app.command()
 def drivers(
     exposures: Annotated[Path, typer.Argument(help="Samples by signatures, in mutations.")],
     out: Out,

@@ -117,6 +117,22 @@ class SetRow(Base):
     """Of the bundled files that it was seeded from."""
 
 
+class PrivateSet(Base):
+    """Signatures that a workspace saved from an extraction."""
+
+    __tablename__ = "private_sets"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    workspace_id: Mapped[int] = mapped_column(
+        ForeignKey("workspaces.id", ondelete="CASCADE"), index=True
+    )
+    title: Mapped[str]
+    type: Mapped[str]
+    content: Mapped[str] = mapped_column(deferred=True)
+    """A `SignatureSet`, as JSON."""
+    created: Mapped[float] = mapped_column(default=Now())
+
+
 class AtlasTable(Base):
     """One of the atlas's tables of statistics or annotations."""
 

@@ -9,7 +9,9 @@ from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
+from sigatlas.analysis.checkpoints import Checkpoints
 from sigatlas.analysis.kinds import KINDS, Kind
 from sigatlas.analysis.steps import Job, Output, Plan
 from sigatlas.files import no_progress
@@ -29,26 +31,36 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
-def run(kind: Kind, job: Job[Options], *, may_spawn: bool = False) -> dict[str, bytes]:
+def run(
+    kind: Kind, job: Job[Options], *, may_spawn: bool = False, resume_in: Path | None = None
+) -> dict[str, bytes]:
     """The result files, by name. A stage's chunks share the cores, as the kernels free the GIL.
 
     With `may_spawn`, thousands of small files are read in other processes, which import the
-    program's main module.
+    program's main module. A long stage's finished steps are kept under `resume_in` until the end,
+    so that the same call takes up where a crash left it.
     """
     done: dict[str, list[Output]] = {}
 
     def load(stage: str, name: str) -> list[bytes]:
         return [output.files[name] for output in done[stage]]
 
-    plan = kind.steps.check(job)
+    plan, saved = kind.steps.check(job), []
     for index, stage in enumerate(kind.stages):
         with ExitStack() as stack:
             others = None
             if may_spawn and plan.holds_gil and not index and cores() > 1:
                 others = stack.enter_context(_processes(kind, job, plan.chunks))
-            outputs = _run_stage(kind, index, plan.chunks, replace(job, load=load), others)
+            checkpoints = None
+            if resume_in and plan.worth_saving:
+                before = done[kind.stages[index - 1].name]
+                saved.append(checkpoints := Checkpoints(resume_in, job.options, before))
+            own = replace(job, load=load)
+            outputs = _run_stage(kind, index, plan.chunks, own, others, checkpoints)
         done[stage.name] = outputs
         plan = outputs[0].next or Plan()
+    for each in saved:
+        each.remove()
     return dict(outputs[0].files)
 
 
@@ -70,7 +82,12 @@ def _run_adopted(chunk: int) -> Output:
 
 
 def _run_stage(
-    kind: Kind, index: int, chunks: int, job: Job[Options], others: Executor | None
+    kind: Kind,
+    index: int,
+    chunks: int,
+    job: Job[Options],
+    others: Executor | None,
+    checkpoints: Checkpoints | None,
 ) -> list[Output]:
     stop, shares = threading.Event(), [0.0] * chunks
 
@@ -85,7 +102,8 @@ def _run_stage(
         if others and chunk:  # The first stays here, where a genome's download can be watched.
             output = others.submit(_run_adopted, chunk).result()
         else:
-            output = kind.run_step(index, replace(job, progress=progress), chunk)
+            work = partial(kind.run_step, index, replace(job, progress=progress))
+            output = checkpoints.once(work, chunk) if checkpoints else work(chunk)
         shares[chunk] = 1
         return output
 

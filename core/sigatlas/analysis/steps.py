@@ -28,6 +28,8 @@ class Plan:
     """Whether it may take more than a second or two. Small steps never wait behind large ones."""
     holds_gil: bool = False
     """Whether its steps spend their time in Python, so that threads would only take turns."""
+    worth_saving: bool = False
+    """Whether the command line keeps each step's output on disk, to resume from."""
 
 
 def chunk_size(samples: int, per_second: int) -> int:
@@ -39,8 +41,8 @@ def chunk_size(samples: int, per_second: int) -> int:
 class Output:
     files: Mapping[str, bytes]
     next: Plan | None = None
-    """The next stage's plan, which only a stage's sole step can know. By default it is one step,
-    as large as this one."""
+    """The next stage's plan, on which all steps of a stage must agree. By default it is one
+    step, as large as this one."""
 
 
 def _nothing_yet(stage: str, name: str) -> list[bytes]:

@@ -41,7 +41,9 @@ def gather(source: SignatureSource, given: list[str], type_id: str) -> Signature
     members = [Signature(name, organ_in(name)) for name in sets[0].names]
     if sets[1:]:
         own = [stem(each.info.id) for each in sets]
-        if len(set(own)) < len(own):
+        if len(set(own)) < len(own):  # Every extraction writes a signatures.tsv.
+            own = [organ_in(each.names[-1]) or "" for each in sets]
+        if len(set(own)) < len(own) or not all(own):
             raise OptionError("each file's name is taken for its organ, so they must differ")
         members = [
             Signature(f"{organ}_{name.removeprefix(f'{organ}_')}", organ)

@@ -47,6 +47,13 @@ EXAMPLES = {
         {},
         kind="hrdetect",
     ),
+    "extract": Example(
+        "Signatures of 21 breast genomes",
+        "An extraction at ranks 2 to 7, from the genomes of Nik-Zainal et al. 2012.",
+        lambda: [InputFile.at(EXAMPLE_CATALOGUE)],
+        {"ranks": "2-7", "runs": "20"},
+        kind="extract",
+    ),
 }
 
 
