@@ -93,25 +93,21 @@ def speed(bench):
 def simulations(bench):
     """The paper's setting, as the command that a user would type."""
     yield [
-        "Simulated catalogue",
-        "Seconds",
-        "Suggested rank",
-        "Over 0.9",
-        "Lowest cosine",
-        "With means",
-    ]
+        "Simulated catalogue", "Seconds", "CPU seconds", "Suggested rank", "Over 0.9",
+        "Lowest cosine", "With means",
+    ]  # fmt: skip
     truth, catalogues = support.paper_simulations(SHARED)
     support.extract(catalogues[0], ranks="2", runs=1, bootstraps=2)  # compiles
     for number, catalogue in enumerate(catalogues, 1):
         path = bench.save("simulated.tsv", catalogue.to_tsv())
-        out, start = bench.folder / "extracted", time.perf_counter()
+        out, start = bench.folder / "extracted", np.array(os.times())
         sigatlas(bench.settings, "extract", path, "--out", out, "--ranks", "8-12", check=True)
-        seconds = time.perf_counter() - start
+        _, _, user, system, seconds = os.times() - start
         found = support.Extracted({each.name: each.read_bytes() for each in out.iterdir()})
         cosines = support.recovered(truth, found.signatures("signatures.rank10.tsv").profiles)
         means = support.extract(catalogue, rank=10, consensus="mean").signatures().profiles
         yield [
-            str(number), f"{seconds:.0f}", str(found.summary["suggested_rank"]),
+            str(number), f"{seconds:.0f}", f"{user + system:.0f}", str(found.summary["suggested_rank"]),
             f"{(cosines > 0.9).sum()} of 10", f"{cosines.min():.3f}",
             f"{support.recovered(truth, means).min():.3f}",
         ]  # fmt: skip

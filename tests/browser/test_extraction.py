@@ -26,7 +26,7 @@ def test_extract_choose_a_rank_save_and_fit(page):
     assert serious(page) == []
 
     page.get_by_role("button", name="Save as a private set").click()
-    expect(page.locator("h2")).to_contain_text("cohort, rank 3")
+    expect(page.get_by_role("heading", name="cohort, rank 3")).to_be_visible()
     assert serious(page) == []
     page.get_by_role("link", name="Fit tumours with it").click()
     page.locator("[name=files]").set_input_files(upload)

@@ -14,6 +14,7 @@ from sigatlas.analysis.reading import read
 from sigatlas.analysis.steps import Job, Output, Plan, chunk_size
 from sigatlas.catalogue import Catalogue
 from sigatlas.channels import CLASSES
+from sigatlas.errors import listed
 from sigatlas.extraction.design import MAIN, Design, check_options, design
 from sigatlas.extraction.known import held, known_sets
 from sigatlas.extraction.options import ExtractOptions
@@ -50,6 +51,11 @@ def gather(job: Job[ExtractOptions], chunk: int) -> Output:
     known, fixed = [each for each, _ in adapted], held(adapted[0][0], options)
     found = design(cohort.catalogue, options, len(fixed.members))
     found.notes.extend(note.replace("Signatures", "Known signatures") for note in adapted[0][1])
+    if (organs := sorted(set((cohort.own_organs | cohort.sheet_organs).values())))[1:]:
+        found.warnings.append(
+            f"Samples of {listed(organs)} were extracted together, which can blur signatures that "
+            "differ by organ. Give one organ's at a time."
+        )
     own = replace(fixed, info=SetInfo(SET_ID, SET_ID, [options.type]))
     factors, _ = rescaling(own, cohort.build, options.assay)
     table = cohort.catalogue.to_frame()

@@ -75,6 +75,15 @@ def test_a_range_that_misses_the_drop_is_warned_of(ranks, warning):
     assert warning in extract(COHORT, ranks=ranks, **QUICK).summary["warnings"][0]
 
 
+def test_a_mix_of_organs_is_warned_of():
+    rows = [f"{name},{('Lung', 'Skin')[at % 2]}\n" for at, name in enumerate(COHORT.samples)]
+    sheet = replace(
+        InputFile.of("s.csv", "".join(["sample,organ\n", *rows]).encode()), role="samples"
+    )
+    found = extract(COHORT, sheet, samples="s.csv", rank=4, **QUICK)
+    assert "Lung, Skin were extracted together" in found.summary["warnings"][0]
+
+
 def test_one_process_is_not_split_in_two():
     found = extract(simulate(["SBS5"])[0], ranks="1-3", **QUICK)
     assert found.summary["suggested_rank"] == 1
