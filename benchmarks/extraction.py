@@ -107,9 +107,9 @@ def simulations(bench):
         cosines = support.recovered(truth, found.signatures("signatures.rank10.tsv").profiles)
         means = support.extract(catalogue, rank=10, consensus="mean").signatures().profiles
         yield [
-            str(number), f"{seconds:.0f}", f"{user + system:.0f}", str(found.summary["suggested_rank"]),
-            f"{(cosines > 0.9).sum()} of 10", f"{cosines.min():.3f}",
-            f"{support.recovered(truth, means).min():.3f}",
+            str(number), f"{seconds:.0f}", f"{user + system:.0f}",
+            str(found.summary["suggested_rank"]), f"{(cosines > 0.9).sum()} of 10",
+            f"{cosines.min():.3f}", f"{support.recovered(truth, means).min():.3f}",
         ]  # fmt: skip
 
 
