@@ -93,9 +93,10 @@ def _cohort(choice: Choice, catalogue: Catalogue) -> dict[str, Any]:
     # A sample's fit is the same in any cohort, so only those that are drawn need one.
     rows = np.argsort(-catalogue.totals, kind="stable")[: cohort.MOST_BARS]
     shown = Catalogue(catalogue.type, [catalogue.samples[r] for r in rows], catalogue.counts[rows])
-    bars = cohort.exposures(choice.as_fit(shown, choice.fit(shown)))
+    columns = cohort.Columns(choice.as_fit(shown, choice.fit(shown)))
+    bars = cohort.exposures(columns)
     for trace in bars["data"]:
-        links = [f"?{urlencode(choice.ranks | {'sample': name})}" for name in shown.samples]
+        links = [f"?{urlencode(choice.ranks | {'sample': name})}" for name in columns.samples]
         trace |= {"meta": "link", "customdata": links}
     groups = []
     for series, solution in zip(choice.extraction.series, choice.solutions, strict=True):

@@ -1,14 +1,13 @@
 """Group the signatures of many runs, by cosine distance. Solutions are (runs, rank, channels)."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from sigatlas.atlas.clustering import Tree
 from sigatlas.atlas.similarity import unit
 from sigatlas.extraction.options import Clustering
 from sigatlas.files import Progress, no_progress
-from sigatlas.kernels import Floats, Ints, kernel
+from sigatlas.kernels import Floats, Ints, Singles, kernel
 
 _WORDS = "Clustering"
 _BLOCK = 500
@@ -46,7 +45,7 @@ def by_matching(solutions: Floats, progress: Progress = no_progress) -> Ints:
     return labels
 
 
-def _distances(points: Floats) -> NDArray[np.float32]:
+def _distances(points: Floats) -> Singles:
     directions, out = unit(points), np.empty((len(points),) * 2, np.float32)
     for start in range(0, len(points), _BLOCK):
         cosines = directions[start : start + _BLOCK] @ directions.T
@@ -74,7 +73,7 @@ def by_medoids(points: Floats, groups: int) -> Ints:
 
 
 @kernel
-def _pam(distances: NDArray[np.float32], groups: int) -> Ints:
+def _pam(distances: Singles, groups: int) -> Ints:
     """Build greedily, and then swap until no swap helps.
 
     One pass over a candidate's row prices its swap with every medoid (Schubert and Rousseeuw 2021).

@@ -21,12 +21,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, overload, register_model
-from numpy.typing import NDArray
 
 from sigatlas.extraction.options import Objective
-from sigatlas.kernels import Floats, kernel, subroutine
+from sigatlas.kernels import Floats, Singles, kernel, subroutine
 
-Singles = NDArray[np.float32]
 # Constants are passed as NumPy's types, or Numba would compile a subroutine again for each.
 _Flag = bool | np.bool_
 _Int = int | np.intp
