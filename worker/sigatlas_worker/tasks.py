@@ -1,11 +1,13 @@
 """The Celery app: one task, a warm start for each slot, and the sweeper."""
 
 import logging
+import os
 import threading
 import time
 from typing import Any
 
 from celery import signals
+from celery.worker.state import active_requests
 
 from sigatlas_app.settings import load_settings
 from sigatlas_app.store import Store, analyses, leases
@@ -43,6 +45,25 @@ def start_sweeper(**details: Any) -> None:
     threading.Thread(target=sweep_forever, daemon=True).start()
 
 
+def stop_if_an_idle_slot_dies(pool: Any) -> None:
+    """An idle slot holds the lock on the pipe that all of them read, so its death would leave the
+    others waiting for ever. The supervisor starts a new worker."""
+    slots: set[int] = set()
+    while True:
+        alive = set(pool.info["processes"])
+        if (dead := slots - alive) and dead - {each.worker_pid for each in active_requests}:
+            log.warning("An idle slot died")
+            os._exit(1)
+        slots = alive
+        time.sleep(0.5)
+
+
+def watch_slots(sender: Any, **details: Any) -> None:
+    if sender.hub is None:  # With Redis there is an event loop, and each slot has its own pipe.
+        threading.Thread(target=stop_if_an_idle_slot_dies, args=[sender.pool], daemon=True).start()
+
+
 app.task(name=TASK)(step)
 signals.worker_process_init.connect(warm_slot)
 signals.worker_ready.connect(start_sweeper)
+signals.worker_ready.connect(watch_slots)
