@@ -8,7 +8,18 @@ from pathlib import Path
 # Before NumPy and Polars start their threads.
 os.environ |= dict.fromkeys(("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
 
-from benchmarks import explore, fitting, hrdetect, interfaces, peer, reading, refitting, signet
+from benchmarks import (
+    explore,
+    extraction,
+    extraction_methods,
+    fitting,
+    hrdetect,
+    interfaces,
+    peer,
+    reading,
+    refitting,
+    signet,
+)
 from benchmarks.simulated import Bench
 
 PARTS = {
@@ -23,6 +34,9 @@ PARTS = {
     "explore": [explore.rows],
     "signet": [signet.accuracy, signet.intervals, signet.detector, signet.real, signet.others],
     "signet-speed": [signet.speed],
+    "extraction": [extraction.simulations, extraction.breast, extraction.organs],
+    "extraction-speed": [extraction.speed],
+    "extraction-methods": [extraction_methods.rows],
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
@@ -38,7 +52,8 @@ with tempfile.TemporaryDirectory() as scratch:
     bench = Bench(Path(scratch))
     for part in arguments.parts:
         print(f"\n## {part.capitalize()}")
-        if part.startswith(("signet", "explore", "refitting")) and not signet.SHARED.is_dir():
+        needs_data = part.startswith(("signet", "explore", "refitting", "extraction"))
+        if needs_data and not signet.SHARED.is_dir():
             print("\nSkipped: the validation data is not in ../shared")
             continue
         for table in PARTS[part]:

@@ -14,7 +14,7 @@ from tests.support.server import Server, result_files, result_of, sigatlas, unti
 
 COHORT = simulated.catalogue_text(simulated.tumours(40))
 # About ten steps of half a second each.
-SLOW = {"bootstraps": "4000"}
+SLOW = {"bootstraps": "4000", "method": "bootstrap"}
 
 
 def upload(server, **fields):
@@ -34,7 +34,16 @@ def in_mid_fit(server, response):
 def expected(new_settings, tmp_path_factory):
     folder = tmp_path_factory.mktemp("expected")
     (folder / "x.tsv").write_text(COHORT)
-    line = ["fit", "x.tsv", "--bootstraps", SLOW["bootstraps"], "--out", "out"]
+    line = [
+        "fit",
+        "x.tsv",
+        "--bootstraps",
+        SLOW["bootstraps"],
+        "--method",
+        "bootstrap",
+        "--out",
+        "out",
+    ]
     assert sigatlas(new_settings(), *line, cwd=folder).returncode == 0
     return {path.name: path.read_bytes() for path in (folder / "out").iterdir()}
 

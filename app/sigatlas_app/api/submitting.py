@@ -15,7 +15,7 @@ from sigatlas_app.api import forms
 from sigatlas_app.api.forms import TheForm
 from sigatlas_app.api.shapes import AnalysisState, Page
 from sigatlas_app.dependencies import Owned, TheAccess, TheStore, Workspace
-from sigatlas_app.store import analyses
+from sigatlas_app.store import analyses, private_sets
 
 router = APIRouter(tags=["Analyses"])
 
@@ -41,6 +41,7 @@ class _Submitter:
         if kind.operator_page and not self.access.is_operator(self.request):
             raise HTTPException(403, "only the server's operator may do that")
         name = fields.pop("name", None)
+        files = files + private_sets.as_uploads(self.store, self.workspace, fields)
         roles = [file.role for file in files]
         # A network is a program, and the workers would run it.
         if "model" in roles and not self.access.is_operator(self.request):

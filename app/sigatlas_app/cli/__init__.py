@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from sigatlas.analysis.kinds import CATALOGUE, FIT, HRDETECT
+from sigatlas.analysis.kinds import CATALOGUE, EXTRACT, FIT, HRDETECT
 from sigatlas.errors import SigAtlasError
 from sigatlas_app.cli import analyses, atlas, genomes, packs, results, servers, signet
 
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for _kind in (FIT, CATALOGUE, HRDETECT):
+for _kind in (FIT, CATALOGUE, HRDETECT, EXTRACT):
     app.command(_kind.name, help=_kind.summary)(analyses.command(_kind))
 for _command in (
     results.report,

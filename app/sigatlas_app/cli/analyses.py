@@ -118,7 +118,7 @@ def run_analysis(
             values["genome"] = genomes.attach(path, Path(scratch), progress=progress).name
         signatures = settings.signatures()
         job = Job(kind.options.parse(values), inputs, genomes, signatures, progress=progress)
-        results = local.run(kind, job, may_spawn=True)
+        results = local.run(kind, job, may_spawn=True, resume_in=out)
     _write(results, out, [file.path for file in inputs if file.path])
     summary: dict[str, Any] = json.loads(results["result.json"])
     _report(summary, out)

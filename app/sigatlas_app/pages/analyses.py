@@ -6,11 +6,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import RedirectResponse, Response
 
-from sigatlas.analysis.kinds import CATALOGUE, FIT, GENERATE, KINDS
+from sigatlas.analysis.kinds import CATALOGUE, EXTRACT, FIT, GENERATE, KINDS
 from sigatlas.reference.examples import examples_of
 from sigatlas_app.api.shapes import AnalysisState
 from sigatlas_app.dependencies import Linked, TheStore, Workspace
-from sigatlas_app.pages import hrdetect, views
+from sigatlas_app.pages import extraction, hrdetect, views
 from sigatlas_app.pages.fields import fields
 from sigatlas_app.store import analyses
 from sigatlas_app.store.models import Status
@@ -22,6 +22,7 @@ router = APIRouter()
 _RECEIPTS = 25
 _RECENT = 5
 _LISTED = 50
+_PRESET = ("signatures", "type")
 
 PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
 
@@ -29,10 +30,11 @@ PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
 @router.get("/analyse")
 def upload(request: Request, store: TheStore, workspace: Workspace, kind: str = "") -> Response:
     recent = analyses.of_workspace(store, workspace, limit=_RECENT)[0] if workspace else []
+    preset = {key: value for key, value in request.query_params.items() if key in _PRESET}
     return render(
         request,
         "upload.html",
-        fields=fields(store, CATALOGUE if kind == CATALOGUE.name else FIT),
+        fields=fields(store, CATALOGUE if kind == CATALOGUE.name else FIT, preset, workspace),
         counts_only=kind == CATALOGUE.name,
         examples=examples_of(FIT.name),
         genomes=store.genomes().available(),
@@ -72,7 +74,7 @@ def analysis_page(
         "is_owner": workspace == analysis.workspace_id,
         "rerun": rerun,
         "fit": None,
-        "fields": {} if kind.operator_page else fields(store, kind, analysis.options),
+        "fields": {} if kind.operator_page else fields(store, kind, analysis.options, workspace),
     }
     if analysis.status != Status.done:
         return render(request, "pending.html", **values)
@@ -92,6 +94,8 @@ def analysis_page(
     cohort, receipts = result.cohort, result.cohort.receipts
     if result.scores:
         template, view = hrdetect.result_view(result.scores, sample_name, page)
+    elif kind is EXTRACT:
+        template, view = extraction.result_view(store, analysis, request.query_params)
     else:
         template, view = views.result_view(result, sample_name, page, group)
     if sample_name and result.summary["samples"] > 1:

@@ -8,6 +8,7 @@ from sigatlas.channels import CLASSES
 from sigatlas.options import FLAT
 from sigatlas.reference.bundled import organs
 from sigatlas_app.store import Store
+from sigatlas_app.store.private_sets import WithPrivate
 
 _UPLOADS = {
     "samples": (
@@ -36,7 +37,10 @@ class Field:
     """For an option that also takes a file, that input's label and help."""
 
 
-def fields(store: Store, kind: Kind, values: dict[str, Any] | None = None) -> dict[str, Field]:
+def fields(
+    store: Store, kind: Kind, values: dict[str, Any] | None = None, workspace: int | None = None
+) -> dict[str, Field]:
+    sets = WithPrivate(store, workspace).sets()
     genomes = {
         each.name: each.name + ("" if each.installed else " (downloads on first use)")
         for each in store.genomes().available()
@@ -55,7 +59,9 @@ def fields(store: Store, kind: Kind, values: dict[str, Any] | None = None) -> di
             "fitms": "FitMS (Signal, 2022)",
         },
         "priors": {"": "The organ's prevalences", FLAT: "Flat"},
-        "signatures": {"": "Default", **{each.id: each.title for each in store.signatures.sets()}},
+        "signatures": {"": "Default", **{each.id: each.title for each in sets}},
+        "objective": {"kl": "KL divergence", "frobenius": "Frobenius", "nsnmf": "Non-smooth NMF"},
+        "clustering": {"matching": "With matching", "hierarchical": "Hierarchical", "pam": "PAM"},
     }
     menus["type"] |= {key: f"{each}: {each.description}" for key, each in CLASSES.items()}
     if kind is HRDETECT:

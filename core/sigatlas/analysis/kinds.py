@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from sigatlas.errors import OptionError, listed
+from sigatlas.extraction.options import EXTRACT_FILES, ExtractOptions
 from sigatlas.options import (
     CatalogueOptions,
     FitOptions,
@@ -142,6 +143,21 @@ HRDETECT = Kind(
     file_options=("features", "samples"),
     needs_files=False,
 )
+EXTRACT = Kind(
+    "extract",
+    "Extract new signatures from a cohort, and suggest how many it has.",
+    ExtractOptions,
+    (
+        _READ,
+        Stage("gather", "Planning the runs", 0.5),
+        Stage("factorise", "Factorising", 90),
+        Stage("cluster", "Clustering", 3),
+        Stage("fit", "Fitting signatures", 2),
+        Stage("report", "Writing results", 0.5),
+    ),
+    EXTRACT_FILES | _CATALOGUE_FILES,
+    file_options=("samples", "signatures"),
+)
 GENERATE = Kind(
     "generate",
     "Simulate tumours with known exposures, by SigNet's Generator.",
@@ -174,7 +190,7 @@ PACK = Kind(
     {"result.json": "The pack's licence and files"},
     operator_page="/data#packs",
 )
-KINDS = {kind.name: kind for kind in (FIT, CATALOGUE, HRDETECT, GENERATE, GENOME, PACK)}
+KINDS = {kind.name: kind for kind in (FIT, CATALOGUE, HRDETECT, EXTRACT, GENERATE, GENOME, PACK)}
 
 
 def find_kind(name: str) -> Kind:

@@ -4,7 +4,7 @@ from filelock import FileLock
 
 from sigatlas.analysis import local
 from sigatlas.analysis.auto import SIGNET_SET
-from sigatlas.analysis.kinds import CATALOGUE, FIT
+from sigatlas.analysis.kinds import CATALOGUE, EXTRACT, FIT
 from sigatlas.analysis.steps import Job
 from sigatlas.files import InputFile
 from sigatlas.reference.bundled import Bundled
@@ -27,6 +27,8 @@ def warm(genomes: Genomes) -> None:
             local.run(FIT, Job(options, inputs, genomes, Bundled()))
         options = CATALOGUE.options.parse({"genome": example.options["genome"]})
         local.run(CATALOGUE, Job(options, _other_classes(), genomes, Bundled()))
+        options = EXTRACT.options.parse({"ranks": "2", "bootstraps": 2, "runs": 1})
+        local.run(EXTRACT, Job(options, EXAMPLES["breast21"].inputs(), genomes, Bundled()))
 
 
 def _other_classes() -> list[InputFile]:
