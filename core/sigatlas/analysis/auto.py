@@ -9,7 +9,7 @@ from sigatlas.signatures import SignatureSet
 
 SIGNET_SET = "cosmic-3.1"
 SIGNET_BELOW = 1_000
-"""Under this median number of mutations SigNet leads. docs/fitting.md has the measurements."""
+"""Under this median number of mutations SigNet leads. docs/accuracy.md has the measurements."""
 
 _SIGNET_SIGNATURES = 72
 _FILTER = ("threshold", "gini", "p_value")

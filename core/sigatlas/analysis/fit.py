@@ -23,7 +23,6 @@ from sigatlas.catalogue import Catalogue
 from sigatlas.errors import listed
 from sigatlas.fitting.choosing import rescaling
 from sigatlas.fitting.detection import VERDICTS
-from sigatlas.fitting.fit import Fit
 from sigatlas.fitting.groups import compare_groups
 from sigatlas.options import FitOptions
 from sigatlas.tables import frame_tsv, from_parquet, matrix_tsv, rounded, to_parquet
@@ -44,9 +43,9 @@ def check(job: Job[FitOptions]) -> Plan:
     return replace(plan, large=plan.large or bool(job.option_file("assay")))
 
 
-def _compared(options: FitOptions, lead: str, setup: Setup, samples: int) -> list[str]:
+def _compared(options: FitOptions, setup: Setup, samples: int) -> list[str]:
     is_wanted = options.method == "auto" and samples <= MOST_COMPARED
-    return auto.beside(lead, setup.signatures) if is_wanted else []
+    return auto.beside(setup.lead, setup.signatures) if is_wanted else []
 
 
 def gather(job: Job[FitOptions], chunk: int) -> Output:
@@ -57,11 +56,9 @@ def gather(job: Job[FitOptions], chunk: int) -> Output:
     signatures, choice_notes = method.choose(job, organs)
     factors, scale_notes = rescaling(signatures, cohort.build, find_assay(job, cohort))
     table = cohort.catalogue.to_frame().with_columns(organ=pl.Series(organs.each, dtype=pl.String))
-    setup, rate = (
-        Setup(lead, signatures.rescaled(factors), factors),
-        method.per_second(options, signatures),
-    )
-    if others := _compared(options, lead, setup, len(table)):
+    setup = Setup(lead, signatures.rescaled(factors), factors)
+    rate = method.per_second(options, signatures)
+    if others := _compared(options, setup, len(table)):
         rate = max(min(method_named(m).per_second(options, signatures) for m in others) // 3, 1)
     size = chunk_size(len(table), rate)
     parts = {f"{i}.parquet": to_parquet(part) for i, part in enumerate(table.iter_slices(size))}
@@ -73,11 +70,9 @@ def gather(job: Job[FitOptions], chunk: int) -> Output:
 
 
 def _others(job: Job[FitOptions]) -> list[str]:
-    return (
-        list(json.loads(job.load("gather", "others.json")[0]))
-        if job.options.method == "auto"
-        else []
-    )
+    if job.options.method != "auto":
+        return []
+    return list(json.loads(job.load("gather", "others.json")[0]))
 
 
 def fit(job: Job[FitOptions], chunk: int) -> Output:
@@ -146,7 +141,7 @@ def _tables(fitted: Fitted) -> dict[str, bytes]:
 
 
 def _trust_tables(fitted: Fitted) -> dict[str, bytes]:
-    result: Fit = fitted.fit
+    result = fitted.fit
     samples, names = result.catalogue.samples, result.signatures.names
     poor = np.flatnonzero(result.fits_poorly)
     poorest = np.sort(poor[np.argsort(result.fit_p_values[poor], kind="stable")[:MOST_SEARCHED]])

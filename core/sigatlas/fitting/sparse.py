@@ -106,13 +106,14 @@ def fit_sparse(
     draws = _DRAWS_PER_BOOTSTRAP * max(options.bootstraps, PAPER_BOOTSTRAPS)
     allowed = np.ones((n, k), bool) if eligible is None else eligible
     allowed = allowed if priors.given is None else allowed & (priors.given > 0)
-    summaries, (noise, bias) = np.zeros((len(_Summary._fields), n, k)), np.zeros((2, n))
+    summaries, (noise, bias) = np.zeros((len(_Summary._fields), n, k)), np.full((2, n), np.nan)
     sets, joint, findable = [], [], np.zeros((n, k))
     alike = cosine(signatures.profiles[:, None], signatures.profiles) >= _ALIKE
     made: dict[tuple[str | None, bytes], Prior] = {}
     for row, (sample, counts) in enumerate(zip(catalogue.samples, catalogue.counts, strict=True)):
         progress(row / n, "Fitting signatures")
-        own = allowed[row]
+        if not (own := allowed[row]).any():
+            continue
         if (key := (organs[row], own.tobytes())) not in made:
             made[key] = priors.for_sample(organs[row], own)
         found, noise[row], bias[row], findable[row, own] = draw(

@@ -112,6 +112,8 @@ def test_priors_decide_what_few_mutations_cannot():
         fit = fit_sparse(counts, COSMIC, FitOptions(organ=organ), priors=Priors.of(COSMIC, given))
         return fit.presence[0, COSMIC.index("SBS3")]
 
+    nothing = fit_sparse(counts, COSMIC, eligible=np.zeros((1, 72), bool))
+    assert (nothing.unassigned_share, nothing.fits_poorly.shape) == (1, (1,))
     assert chance("Ovary") > 0.8 > 0.3 > chance("Kidney")
     assert (chance(given={"SBS3": 0}), chance(given={"SBS3": 1}) > 0.95) == (0, True)
 
