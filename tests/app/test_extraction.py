@@ -221,3 +221,14 @@ def test_every_option_and_file_is_documented(pytestconfig):
     ]
     text = (pytestconfig.rootpath / "docs/extraction.md").read_text()
     assert [name for name in names if f"`{name}`" not in text] == []
+
+
+def test_a_fit_takes_neither_an_extractions_bootstraps_nor_its_folder(
+    client, state, new_settings, tmp_path
+):
+    rerun = client.post(f"{API}/analyses/{state['id']}/rerun", data={"kind": "fit"})
+    assert rerun.json()["options"]["bootstraps"] == 100
+    for name, content in result_files(client, state).items():
+        (tmp_path / name).write_bytes(content)
+    refused = sigatlas(new_settings(), "fit", tmp_path / "catalogue.sbs96.tsv", "--out", tmp_path)
+    assert "holds an extraction" in refused.stderr

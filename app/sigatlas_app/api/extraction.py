@@ -142,7 +142,7 @@ Compared = Annotated[CohortComparison, Depends(get_cohort_comparison)]
 
 @router.get("/cohort-comparison/{name}", response_class=Response)
 def get_cohort_comparison_file(found: Compared, name: str) -> Response:
-    """The same as tables: `organs.tsv` and `matches.tsv`."""
+    """The same as tables: `organs.tsv` and `best_matches.tsv`."""
     if name not in (files := tables(found)):
         raise HTTPException(404, f"the files are {', '.join(files)}")
     return Response(files[name], headers=attachment(name), media_type=TSV)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from pydantic import BaseModel, Field
 
-from sigatlas.analysis.kinds import FIT, find_kind
+from sigatlas.analysis.kinds import EXTRACT, FIT, find_kind
 from sigatlas.errors import OptionError
 from sigatlas.files import DATA, InputFile
 from sigatlas.reference.examples import EXAMPLES
@@ -88,6 +88,8 @@ def rerun_analysis(analysis: Owned, submitter: Submitter, form: TheForm) -> Acce
             replaced.add(file.role)
             form.fields.pop(file.role, None)
     kept = kind.options.model_fields.keys() - replaced
+    if (kind is EXTRACT) != (analysis.kind == EXTRACT.name):
+        kept.discard("bootstraps")  # They are of a cohort in one, and of a sample in the others.
     fields = {key: value for key, value in analysis.options.items() if key in kept}
     fields |= {"name": analysis.name, **form.fields, "kind": kind.name}
     return submitter.submit(fields, files + form.files)

@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
-from sigatlas.analysis.kinds import ABOUT_FILES, HRDETECT, KINDS, Kind
+from sigatlas.analysis.kinds import ABOUT_FILES, EXTRACT, HRDETECT, KINDS, Kind
 from sigatlas.errors import OptionError
 from sigatlas.files import InputFile
 from sigatlas.names import relative
@@ -110,6 +110,8 @@ def run_analysis(
 
     kind.options.parse(values)
     check_folder(out)
+    if kind is not EXTRACT and "ranks.tsv" in _earlier_results(out):
+        raise OptionError(f"{out} holds an extraction, which would be lost. Choose another --out")
     settings = load_settings()
     genomes = settings.genomes()
     genomes.before_download = settings.make_home

@@ -41,10 +41,18 @@ def gather(source: SignatureSource, given: list[str], type_id: str) -> Signature
     members = [Signature(name, organ_in(name)) for name in sets[0].names]
     if sets[1:]:
         own = [stem(each.info.id) for each in sets]
-        if len(set(own)) < len(own):  # Every extraction writes a signatures.tsv.
+        if all(name.partition(".")[0] == "signatures" for name in own):  # as extractions name them
             own = [organ_in(each.names[-1]) or "" for each in sets]
+            # Signatures that were held fixed keep their names, and are not the organ's.
+            sets = [
+                each.subset([name for name in each.names if (organ_in(name) or "") == organ])
+                for organ, each in zip(own, sets, strict=True)
+            ]
         if len(set(own)) < len(own) or not all(own):
-            raise OptionError("each file's name is taken for its organ, so they must differ")
+            raise OptionError(
+                "each file's name is taken for its organ, so they must differ. Extractions need "
+                "the organ option instead"
+            )
         members = [
             Signature(f"{organ}_{name.removeprefix(f'{organ}_')}", organ)
             for organ, each in zip(own, sets, strict=True)

@@ -16,6 +16,8 @@ from sigatlas.tables import frame_tsv
 LEAST_COSINE = 0.85
 SIGNIFICANT = 0.01
 
+_IDENTICAL = 0.99999
+
 
 class BestMatch(BaseModel):
     signature: str
@@ -97,10 +99,18 @@ def compare_cohorts(signatures: SignatureSet, reference: SignatureSet) -> Cohort
     if signatures.type is not reference.type:
         raise OptionError(f"{signatures.type} signatures cannot match {reference.type} ones")
     signatures, reference = joined([signatures]), joined([reference])
+    cosines = similarities(signatures.profiles, reference.profiles)
+    # One that was held fixed from the reference would match it, and show nothing.
+    if not (is_own := cosines.max(axis=1) > _IDENTICAL).all():
+        members = [each for each, yes in zip(signatures.members, is_own, strict=True) if not yes]
+        signatures, cosines = (
+            replace(signatures, members=members, profiles=signatures.profiles[~is_own]),
+            cosines[~is_own],
+        )
     own, others = (Counter(m.organ or "" for m in each.members) for each in (signatures, reference))
     if len(others) < 2:
         raise OptionError("the reference cohort needs signatures of two organs or more")
-    cosines, matches = similarities(signatures.profiles, reference.profiles), []
+    matches = []
     for member, row in zip(signatures.members, cosines, strict=True):
         nearest = reference.members[row.argmax()]
         matches.append(
@@ -126,4 +136,7 @@ def compare_cohorts(signatures: SignatureSet, reference: SignatureSet) -> Cohort
 
 def tables(found: CohortComparison) -> dict[str, bytes]:
     tests = pl.DataFrame(found.tests).with_columns(pl.col("p").round_sig_figs(6))
-    return {"organs.tsv": frame_tsv(tests), "matches.tsv": frame_tsv(pl.DataFrame(found.matches))}
+    return {
+        "organs.tsv": frame_tsv(tests),
+        "best_matches.tsv": frame_tsv(pl.DataFrame(found.matches)),
+    }

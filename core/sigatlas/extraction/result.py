@@ -28,6 +28,10 @@ from sigatlas.tables import frame_tsv, matrix_tsv
 SET_ID = "this extraction"
 EXPOSURE_FILES = ("exposures.tsv", "lower.tsv", "upper.tsv", "unfiltered.tsv")
 
+# A cosine hardly sees what is added to a peaked profile. A repeat also puts no more than this
+# share of its mutations in other channels.
+_SAME_MUTATIONS = 0.12
+
 
 @dataclass(frozen=True)
 class Series:
@@ -145,7 +149,9 @@ class Choice:
         names, notes = list(first), []
         for name, cluster in (each for other in others for each in other.items()):
             cosines = similarities(self.solutions[0].profiles, np.array(cluster.profile))
-            if cosines.max() < SAME_SIGNATURE:
+            nearest = self.solutions[0].profiles[cosines.argmax()]
+            apart = np.abs(nearest - cluster.profile).sum() / 2
+            if cosines.max() < SAME_SIGNATURE or apart > _SAME_MUTATIONS:
                 first[name] = cluster
             elif not cluster.is_fixed:
                 notes.append(

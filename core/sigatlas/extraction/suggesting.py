@@ -8,6 +8,8 @@ from sigatlas.extraction.solutions import Solution
 STABLE_MEAN = 0.85
 STABLE_EACH = 0.25
 _MOST_DISPERSION = 4
+_NOISE_WIDTH = 0.5
+"""Under this, the silhouette width shows no clear clusters."""
 SAME_SIGNATURE = 0.95
 """Two signatures with this cosine are taken for one."""
 
@@ -43,20 +45,23 @@ def suggest(solutions: list[Solution]) -> Suggestion:
     A rank below the true one can be unstable too, as it may merge signatures in several ways.
     """
     sound = [at for at, each in enumerate(solutions) if not fault(each)]
-    at = (
-        sound[-1]
-        if sound
-        else max(range(len(solutions)), key=lambda n: solutions[n].silhouette or 0)
-    )
+    widths = [each.silhouette or 0 for each in solutions]
+    # Where runs hardly agree at any rank, each further signature is only more noise.
+    is_noise = max(widths) < _NOISE_WIDTH
+    at = sound[-1] if sound else 0 if is_noise else widths.index(max(widths))
     best, after, caution = solutions[at], solutions[at + 1 :], None
     width = "" if best.silhouette is None else f" (average silhouette width {best.silhouette:.2f})"
     if not sound:
         caution = f"No rank gave stable signatures: at rank {best.rank}, {fault(best)}. "
-        caution += "Try other ranks, or more samples."
+        if is_noise and any(each.is_fixed for each in best.clusters):
+            caution += "The fixed signatures may explain all that there is: fit them instead."
+        else:
+            caution += "Try other ranks, or more samples."
     if len(solutions) == 1:
         return Suggestion(best.rank, f"Only rank {best.rank} was tried{width}.", caution)
     if not sound:
-        reason = f"Rank {best.rank} is the one at which the runs agree best{width}."
+        which = "lowest, as runs agree at none" if is_noise else "one at which the runs agree best"
+        reason = f"Rank {best.rank} is the {which}{width}."
     else:
         reason = f"Rank {best.rank} is the highest with stable and distinct signatures{width}."
         if after:

@@ -9,8 +9,10 @@ from sigatlas import limits
 from sigatlas.analysis import extract as steps
 from sigatlas.analysis import local
 from sigatlas.analysis.kinds import EXTRACT
+from sigatlas.atlas.building import gather
 from sigatlas.errors import SigAtlasError
 from sigatlas.extraction import design
+from sigatlas.extraction.cohorts import compare_cohorts
 from sigatlas.extraction.known import likeness
 from sigatlas.extraction.options import ExtractOptions, parse_ranks
 from sigatlas.files import InputFile
@@ -254,3 +256,30 @@ def test_a_small_cohort_loses_its_high_ranks_and_a_huge_one_is_refused(monkeypat
     monkeypatch.setattr(limits, "EXTRACTION_SAMPLES", 23)
     with pytest.raises(SigAtlasError, match="at most 23 samples"):
         extract(COHORT)
+
+
+def test_a_hypermutated_blend_is_no_repeat_of_its_peaked_part():
+    cohort = simulate(["SBS2", "SBS4", "SBS17b"], 20)[0]
+    blend = np.array([[0.75, 0.25]] * 2) @ known(["SBS2", "SBS13"]).profiles
+    high = np.random.default_rng(0).poisson(3e5 * blend)
+    options = {"hypermutated": "200000", "hypermutated_rank": 1, "rank": 3, **QUICK}
+    found = extract(catalogue_of(np.vstack([cohort.counts, high])), **options)
+    assert found.table("exposures.tsv")["New_H1"][-1] == pytest.approx(3e5, rel=0.03)
+
+
+def test_where_fixed_signatures_explain_everything_the_lowest_rank_is_reported():
+    found = extract(COHORT, fixed=",".join(FOUR), ranks="5-8", **QUICK)
+    assert found.summary["rank"] == 5
+    assert "may explain all" in found.summary["warnings"][0]
+
+
+def test_fixed_signatures_are_no_evidence_that_two_cohorts_match(tmp_path):
+    options = {"signatures": "signal-2020", "fixed": "Breast_B,Breast_C", "organ": "Breast"}
+    reference = load_set(Bundled(), "signal-2020")
+    paths = [tmp_path / "signatures.tsv", tmp_path / "signatures.rank3.tsv"]
+    paths[0].write_bytes(extract(COHORT, rank=4, **options, **QUICK).files[paths[0].name])
+    lung = extract(COHORT, rank=3, fixed="SBS1", organ="Lung", **QUICK)
+    paths[1].write_bytes(lung.files[paths[1].name])
+    found = compare_cohorts(gather(Bundled(), list(map(str, paths)), "sbs96"), reference)
+    names = [each.signature for each in found.matches]
+    assert names == ["Breast_A", "Breast_D", "Lung_A", "Lung_B"]
