@@ -119,9 +119,9 @@ def test_chunks_that_end_together_start_one_report(
     store, client, submit, analyse, sent, monkeypatch
 ):
     upload = ("x.tsv", simulated.catalogue_text(simulated.tumours(16)))
-    whole = result_files(client, analyse(upload, organ="Breast"))
+    whole = result_files(client, analyse(upload, organ="Breast", method="bootstrap"))
     monkeypatch.setattr(bootstrap, "per_second", lambda *_: 2)
-    path = submit(upload, organ="Breast").headers["Location"]
+    path = submit(upload, organ="Breast", method="bootstrap").headers["Location"]
     run_step(store, sent[-1][0])
     assert [queue for _, queue in sent[-8:]] == ["large"] * 8
     with ThreadPoolExecutor(8) as pool:
