@@ -52,7 +52,7 @@ def test_tumours_that_cannot_be_learned_from(values, catalogues, words):
 @pytest.mark.skipif(not find_spec("torch"), reason="PyTorch is needed: run make install-train")
 def test_train_on_your_own_exposures_then_fit_and_generate(new_settings, tmp_path):
     def run(line):
-        done = sigatlas(new_settings(), *line.split(), cwd=tmp_path)
+        done = sigatlas(new_settings(), *line.split(), cwd=tmp_path, timeout=1_200)
         assert done.returncode == 0, done.stderr
 
     truth = scoring.shares(exposures(200, seed=1))
