@@ -22,8 +22,10 @@ Text = Annotated[str, StringConstraints(max_length=10_000, pattern=r"^[^\x00-\x1
 Seed = Annotated[
     int, Field(ge=0, lt=2**53, title="Seed", description="The same seed gives the same numbers.")
 ]
-
-
+OneClass = Annotated[
+    ClassId,
+    Field(title="Mutation class", description="Substitutions, doublets, indels or rearrangements."),
+]
 Bootstraps = Annotated[
     int,
     Field(
@@ -93,11 +95,7 @@ class CatalogueOptions(Options):
 
 
 class FitOptions(CatalogueOptions):
-    type: ClassId = Field(
-        "sbs96",
-        title="Mutation class",
-        description="Substitutions, doublets, indels or rearrangements.",
-    )
+    type: OneClass = "sbs96"
     organ: Text | None = Field(
         None,
         title="Organ",

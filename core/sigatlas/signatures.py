@@ -157,6 +157,11 @@ def find_set(source: SignatureSource, set_id: str) -> SetInfo:
     )
 
 
+def newest_cosmic(source: SignatureSource, type_id: ClassId) -> str:
+    """The id of the latest release that has this class."""
+    return next(i.id for i in source.sets() if i.id.startswith("cosmic") and type_id in i.types)
+
+
 def load_set(source: SignatureSource, set_id: str, type_id: ClassId = "sbs96") -> SignatureSet:
     info = find_set(source, set_id)
     if type_id not in info.types:

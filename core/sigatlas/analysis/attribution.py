@@ -63,14 +63,13 @@ def _escaped(text: str) -> str:
 
 
 def _described(
-    job: Job[FitOptions], cohort: Cohort, fit: Fit, shown: Ints
+    job: Job[FitOptions], cohort: Cohort, fit: Fit, shown: Ints, names: list[str]
 ) -> Iterator[pl.DataFrame]:
     """The mutations in slices. Texts are made once for each sample and channel."""
     row_of = {name: row for row, name in enumerate(fit.catalogue.samples)}
     owners = np.array([row_of.get(s, -1) for receipt in cohort.receipts for s in receipt.samples])
     starts = np.cumsum([0, *(len(receipt.samples) for receipt in cohort.receipts)])
-    labels, names = fit.catalogue.type.labels, [*fit.signatures.names, "unassigned"]
-    names = [names[j] for j in shown]
+    labels = fit.catalogue.type.labels
     samples, cells = as_cells(fit.catalogue.samples), as_cells(names)
     keys, labels_as_keys = (pl.Series(list(map(_escaped, each))) for each in (names, labels))
     samples_as_keys = pl.Series(list(map(_escaped, fit.catalogue.samples)))
@@ -106,7 +105,7 @@ def attribution_files(job: Job[FitOptions], cohort: Cohort, fit: Fit) -> dict[st
 
     def lines() -> Iterator[bytes]:
         yield f"{header}\n".encode()
-        for table in _described(job, cohort, fit, shown):
+        for table in _described(job, cohort, fit, shown, names):
             notes.append(table.select(notes[0].columns).filter(pl.col("file").is_in(list(vcfs))))
             table = table.with_columns(
                 file=file_names.gather(table["file"]), chromosome=as_cells(table["chromosome"])

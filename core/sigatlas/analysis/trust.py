@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 from pydantic import BaseModel, Field
 
-from sigatlas.fitting.diagnostics import cosine
+from sigatlas.atlas.similarity import similarities
 from sigatlas.fitting.fit import Fit
 from sigatlas.fitting.goodness import search_residual
 from sigatlas.fitting.sparse import SparseFit
 from sigatlas.kernels import Floats
-from sigatlas.signatures import SignatureSet, SignatureSource
+from sigatlas.signatures import SignatureSet, SignatureSource, load_set, newest_cosmic
 
 # Two methods disagree on a signature if their shares are this far apart, or half as far with 0.
 _APART = 0.1
@@ -62,10 +62,9 @@ class Suspects:
     @cached_property
     def _sets(self) -> list[SignatureSet]:
         type_id = self.fit.catalogue.type.id
-        usable = [info for info in self.source.sets() if type_id in info.types]
-        cosmic = next(info for info in usable if info.id.startswith("cosmic"))
-        wanted = [cosmic, *(info for info in usable if info.id in _SEARCHED)]
-        return [self.source.load(info, type_id).rescaled(self.factors) for info in wanted]
+        others = (i.id for i in self.source.sets() if i.id in _SEARCHED and type_id in i.types)
+        wanted = [newest_cosmic(self.source, type_id), *others]
+        return [load_set(self.source, each, type_id).rescaled(self.factors) for each in wanted]
 
     @cached_property
     def _profiles(self) -> Floats:
@@ -73,7 +72,7 @@ class Suspects:
 
     @cached_property
     def _likeness(self) -> Floats:
-        return cosine(self.fit.signatures.profiles[:, None], self._profiles)
+        return similarities(self.fit.signatures.profiles, self._profiles)
 
     def of(self, row: int) -> Iterator[Suspect]:
         fit, used = self.fit, self.fit.is_used[row]

@@ -5,13 +5,13 @@ from pydantic import BaseModel, Field
 
 from sigatlas.atlas.combinations import alternatives
 from sigatlas.atlas.similarity import similarities
-from sigatlas.errors import InputError, OptionError
+from sigatlas.errors import OptionError
 from sigatlas.extraction.options import ExtractOptions
 from sigatlas.files import InputFile
+from sigatlas.fitting.choosing import own_signatures
 from sigatlas.fitting.kl import solve
 from sigatlas.names import split
-from sigatlas.reading.matrix_values import read_signatures
-from sigatlas.signatures import SignatureSet, SignatureSource, load_set
+from sigatlas.signatures import SignatureSet, SignatureSource, load_set, newest_cosmic
 
 _ALSO_COMPARED = ("refsig-2022", "refsig-2020", "signal-2020")
 _CANDIDATES = 8
@@ -37,11 +37,10 @@ def known_sets(
 ) -> list[SignatureSet]:
     """The one that the options name comes first, or else the newest COSMIC."""
     usable = [info.id for info in source.sets() if options.type in info.types]
-    cosmic = next(set_id for set_id in usable if set_id.startswith("cosmic"))
-    if own and (first := read_signatures(own)).type.id != options.type:
-        problem = f"its signatures are {first.type}, and the type option is {options.type}"
-        raise InputError(own.name, problem)
-    if not own:
+    cosmic = newest_cosmic(source, options.type)
+    if own:
+        first = own_signatures(own, options.type)
+    else:
         first = load_set(source, options.signatures or cosmic, options.type)
     others = [
         each for each in (cosmic, *_ALSO_COMPARED) if each in usable and each != first.info.id

@@ -6,9 +6,8 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from sigatlas import limits
-from sigatlas.channels import ClassId
 from sigatlas.errors import OptionError, listed
-from sigatlas.options import CatalogueOptions, Seed, Text
+from sigatlas.options import CatalogueOptions, OneClass, Seed, Text
 
 # Degasperi et al. 2020, Methods.
 PAPER_BOOTSTRAPS = 20
@@ -40,11 +39,7 @@ _ANY_CASE = BeforeValidator(lambda word: str(word).strip().lower())
 
 
 class ExtractOptions(CatalogueOptions):
-    type: ClassId = Field(
-        "sbs96",
-        title="Mutation class",
-        description="Substitutions, doublets, indels or rearrangements.",
-    )
+    type: OneClass = "sbs96"
     ranks: Text | None = Field(
         None,
         title="Ranks",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sigatlas.channels import SBS96
+from sigatlas.channels import SBS96, ClassId
 from sigatlas.errors import InputError, OptionError, listed
 from sigatlas.files import InputFile
 from sigatlas.kernels import Floats
@@ -15,7 +15,7 @@ from sigatlas.reading.matrix_values import read_signatures
 from sigatlas.reference.builds import Build
 from sigatlas.reference.bundled import abundances, find_organ
 from sigatlas.reference.territory import NO_SITES, Territory
-from sigatlas.signatures import SignatureSet, SignatureSource, load_set
+from sigatlas.signatures import SignatureSet, SignatureSource, load_set, newest_cosmic
 
 ORGAN_SET = "signal-2020"
 
@@ -46,6 +46,14 @@ def _without(signatures: SignatureSet, organs: Organs) -> list[str]:
     return [] if organs.are_guesses else [name for name in organs.distinct if name not in known]
 
 
+def own_signatures(file: InputFile, type_id: ClassId) -> SignatureSet:
+    found = read_signatures(file)
+    if found.type.id != type_id:
+        problem = f"its signatures are {found.type}, and the type option is {type_id}"
+        raise InputError(file.name, problem)
+    return found
+
+
 def choose_signatures(
     source: SignatureSource,
     options: FitOptions,
@@ -60,13 +68,10 @@ def choose_signatures(
     """
     organs = organs or Organs.of(options)
     if own:
-        chosen = read_signatures(own)
-        if chosen.type.id != options.type:
-            problem = f"its signatures are {chosen.type}, and the type option is {options.type}"
-            raise InputError(own.name, problem)
+        chosen = own_signatures(own, options.type)
     else:
         usable = [info.id for info in source.sets() if options.type in info.types]
-        cosmic = next(set_id for set_id in usable if set_id.startswith("cosmic"))
+        cosmic = newest_cosmic(source, options.type)
         default = ORGAN_SET if organs.are_asked and ORGAN_SET in usable else cosmic
         if default == ORGAN_SET and _without(load_set(source, default, options.type), organs):
             default = cosmic
@@ -86,14 +91,15 @@ def choose_signatures(
         notes += ["Each sample was fitted with its own organ's signatures."] * (len(named) > 1)
     elif named and not chosen.organ_specific:
         note = f"{chosen.info.id} is not divided by organ"
-        note += "." if uses_organ(chosen) else f", so {listed(named)} changed nothing."
+        is_heeded = uses_organ(chosen)
+        note += "." if is_heeded else f", so {listed(named)} changed nothing."
         was_passed_over = not (own or options.signatures) and ORGAN_SET in usable
         if was_passed_over and organs.are_asked:
             note += f" It was used as {ORGAN_SET} lacks {chosen.type} signatures for an organ."
         elif was_passed_over:
             what = "give every sample an organ" if organs.lacking else f"choose {ORGAN_SET}"
             note += f" To fit each sample with its organ's signatures, {what}."
-        notes += [note] * (was_passed_over or not uses_organ(chosen))
+        notes += [note] * (was_passed_over or not is_heeded)
     if options.subset:
         if not split(options.subset):
             raise OptionError("subset: name the signatures, separated by commas")

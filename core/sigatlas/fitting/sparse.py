@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from sigatlas.atlas.similarity import similarities
 from sigatlas.catalogue import Catalogue
 from sigatlas.files import Progress, no_progress
 from sigatlas.fitting.choosing import Organs
 from sigatlas.fitting.detection import detection_limits
-from sigatlas.fitting.diagnostics import cosine
 from sigatlas.fitting.experience import bias_patterns
 from sigatlas.fitting.fit import Fit
 from sigatlas.fitting.priors import Priors
@@ -108,7 +108,7 @@ def fit_sparse(
     allowed = allowed if priors.given is None else allowed & (priors.given > 0)
     summaries, (noise, bias) = np.zeros((len(_Summary._fields), n, k)), np.full((2, n), np.nan)
     sets, joint, findable = [], [], np.zeros((n, k))
-    alike = cosine(signatures.profiles[:, None], signatures.profiles) >= _ALIKE
+    alike = similarities(signatures.profiles, signatures.profiles) >= _ALIKE
     made: dict[tuple[str | None, bytes], Prior] = {}
     for row, (sample, counts) in enumerate(zip(catalogue.samples, catalogue.counts, strict=True)):
         progress(row / n, "Fitting signatures")

@@ -34,7 +34,7 @@ def choose(job: Job[FitOptions], organs: Organs) -> tuple[SignatureSet, list[str
             "Leave out the signatures and subset options, or use the sparse method"
         )
     tiers = Tiers.load(job.packs, options.type)
-    lacking = {organ for organ in organs.each if tiers.name_of(organ) == ANY_ORGAN}
+    lacking = {organ for organ in set(organs.each) if tiers.name_of(organ) == ANY_ORGAN}
     if organs.are_guesses:
         return tiers.signatures(job.signatures, list(set(organs.each) - lacking)), []
     whose = listed(sorted(organ or "samples with no organ" for organ in lacking))
