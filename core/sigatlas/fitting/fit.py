@@ -107,7 +107,7 @@ class Fit:
 
     @cached_property
     def could_be(self) -> Bools:
-        return (self.chances > 1 - detection.SURE) | (self.exposures > 0)
+        return (self.chances > 1 - detection.SURE) | (self.exposures > 0) | (self.lower > 0)
 
     @property
     def tolerance(self) -> Floats:

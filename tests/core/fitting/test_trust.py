@@ -78,3 +78,10 @@ def test_a_process_that_the_set_lacks_fails_the_test_and_is_named(set_id, name):
     assert (fit.fits_poorly.tolist(), list(suspects.of(1))) == ([True, False], [])
     assert (best.set, best.signature, best.fit_p > 0.5) == (set_id, name, True)
     assert best.mutations == pytest.approx(10_000, rel=0.1)
+
+
+def test_a_signature_that_is_surely_under_the_threshold_is_not_absent():
+    own = COSMIC.subset(["SBS2", "SBS5", "SBS13"])
+    fit = fit_bootstrap(catalogue(noisy(np.array([[0.02, 0.98, 0]]), own.profiles, 50_000)), own)
+    assert fit.exposures[0, 0] == 0 < fit.lower[0, 0]
+    assert [VERDICTS[each] for each in fit.verdicts[0]] == ["cannot_tell", "present", "absent"]
