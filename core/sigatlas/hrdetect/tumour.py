@@ -11,8 +11,8 @@ from sigatlas.classifying.deletions import REPEAT
 from sigatlas.fitting.kl import solve
 from sigatlas.hrdetect.model import NAMES, SHARE
 from sigatlas.kernels import Floats, Ints
-from sigatlas.reference.builds import EXOME_BASES, build_named
 from sigatlas.reference.bundled import Bundled, abundances
+from sigatlas.reference.territory import follows_genes
 from sigatlas.signatures import load_set
 
 FEWEST_DELETIONS = 20
@@ -124,14 +124,11 @@ def has_exome_spectrum(counts: Ints) -> bool:
 
 def _placement(by_autosome: list[int] | None) -> list[str]:
     """Genes are denser on some chromosomes, so an exome shows in where its variants lie."""
-    counts, human = np.array(by_autosome or [0]), build_named("GRCh37")
-    if counts.sum() < _ENOUGH_TO_PLACE or not human:
+    counts = np.array(by_autosome or [0])
+    if counts.sum() < _ENOUGH_TO_PLACE:
         return []
     if (used := np.count_nonzero(counts)) < _FEWEST_AUTOSOMES:
         return [f"Its variants lie on only {used} of the 22 autosomes. {_WHOLE_GENOMES}."]
-    exome = np.array(list(EXOME_BASES.values()))
-    genome = np.array([human.lengths[name] for name in EXOME_BASES])
-    log_ratio = counts @ np.log((exome / exome.sum()) / (genome / genome.sum()))
-    if log_ratio > np.log(1_000):
+    if follows_genes(counts):
         return [f"Its variants follow the genes, as an exome's or a panel's do. {_WHOLE_GENOMES}."]
     return []

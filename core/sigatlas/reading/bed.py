@@ -27,7 +27,7 @@ _CONTIG_BITS = 40
 
 @dataclass(frozen=True)
 class Regions:
-    """Sorted intervals that neither overlap nor touch."""
+    """Sorted intervals. Those of `as_regions` neither overlap nor touch."""
 
     file: str
     contigs: list[str]
@@ -52,7 +52,8 @@ def _offset(contig: Ints) -> Ints:
     return contig.astype(np.int64) << _CONTIG_BITS
 
 
-def _intervals(file: InputFile) -> pl.DataFrame:
+def read_intervals(file: InputFile, *, with_rest: bool = False) -> pl.DataFrame:
+    """Each `line`'s `contig`, `start` and `end`, and if asked the `rest` of its cells."""
     text = decode(file, line_blocks(file))
     if text.startswith("@"):
         raise InputError(file.name, "this is an interval list, counted from 1. Convert it to BED")
@@ -66,7 +67,10 @@ def _intervals(file: InputFile) -> pl.DataFrame:
     # One separator serves a whole file, so that 1,234,567 between tabs is never three cells.
     mark = re.search(r"\t|[;,]| (?![ \t;,])", "".join(table["text"].head(1)))
     gap = _SEPARATORS[mark[0] if mark else "\t"]
-    pattern = rf"^(?<contig>[^\s,;]+){gap}(?<start>{_POSITION}){gap}(?<end>{_POSITION})(?:{gap}|$)"
+    pattern = rf"^(?<contig>[^\s,;]+){gap}(?<start>{_POSITION}){gap}(?<end>{_POSITION})"
+    # An empty cell keeps its place, or the next would pass for it.
+    last_gap = gap.replace(r"\t[ \t]*", r"\t")
+    pattern += f"(?:{last_gap}(?<rest>.*)|$)" if with_rest else f"(?:{gap}|$)"
     table = table.with_columns(cells=pl.col("text").str.extract_groups(pattern)).unnest("cells")
     table = table.with_columns(pl.col("start", "end").cast(pl.Float64).cast(pl.Int64))
     for faulty, problem in (
@@ -75,19 +79,35 @@ def _intervals(file: InputFile) -> pl.DataFrame:
     ):
         for number, found in table.filter(faulty).select("line", "text").head(1).iter_rows():
             raise InputError(file.name, f"{problem}: {found[:60]!r}", line=number)
-    return table.filter(pl.col("end") > pl.col("start"))
+    if with_rest:
+        rest = pl.col("rest").fill_null("").str.replace_all(last_gap, "\t").str.split("\t")
+        table = table.with_columns(rest)
+    table = table.filter(pl.col("end") > pl.col("start"))
+    if table.is_empty():
+        raise InputError(file.name, "it holds no regions. A BED line is a contig, start and end")
+    return table
+
+
+def unmerged(file: str, table: pl.DataFrame) -> tuple[Regions, Ints]:
+    """A table's intervals in order, and the row that each came from."""
+    codes, names = encode(table["contig"])
+    keys, merged = np.unique([contig_key(name) for name in names], return_inverse=True)
+    contig, start, end = merged[codes], table["start"].to_numpy(), table["end"].to_numpy()
+    order = np.argsort(_offset(contig) + start, kind="stable")
+    return Regions(file, keys.tolist(), contig[order], start[order], end[order]), order
+
+
+def as_regions(file: str, table: pl.DataFrame) -> Regions:
+    """The bases that any of a table's intervals covers."""
+    found = unmerged(file, table)[0]
+    reach = np.maximum.accumulate(_offset(found.contig) + found.end)
+    is_first = np.ones(len(reach), bool)
+    is_first[1:] = (_offset(found.contig) + found.start)[1:] > reach[:-1]
+    contig = found.contig[is_first]
+    end = reach[np.roll(is_first, -1)] - _offset(contig)
+    return Regions(file, found.contigs, contig, found.start[is_first], end)
 
 
 def read_bed(file: InputFile) -> Regions:
-    """The bases that any line covers. Columns after the third are ignored."""
-    table = _intervals(file)
-    if table.is_empty():
-        raise InputError(file.name, "it holds no regions. A BED line is a contig, start and end")
-    codes, names = encode(table["contig"])
-    keys, merged = np.unique([contig_key(name) for name in names], return_inverse=True)
-    offset = _offset(merged[codes])
-    start, end = (np.sort(offset + table[edge].to_numpy()) for edge in ("start", "end"))
-    apart = start[1:] > end[:-1]
-    start, end = start[np.append(True, apart)], end[np.append(apart, True)]
-    contig = start >> _CONTIG_BITS
-    return Regions(file.name, keys.tolist(), contig, start - _offset(contig), end - _offset(contig))
+    """Columns after the third are ignored."""
+    return as_regions(file.name, read_intervals(file))

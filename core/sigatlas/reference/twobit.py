@@ -18,7 +18,7 @@ from typing import BinaryIO
 import numpy as np
 
 from sigatlas.channels import UNKNOWN_BASE
-from sigatlas.kernels import Bytes, Ints, kernel
+from sigatlas.kernels import Bytes, Ints, kernel, subroutine
 
 _MAGIC = 0x1A412743
 MAGIC_BYTES = (_MAGIC.to_bytes(4, "little"), _MAGIC.to_bytes(4, "big"))
@@ -26,6 +26,7 @@ MAGIC_BYTES = (_MAGIC.to_bytes(4, "little"), _MAGIC.to_bytes(4, "big"))
 _SECTION_BYTES = 96 << 20
 # One read costs about as much as mapping this many bytes.
 _BYTES_PER_READ = 30_000
+_LONG = 256
 
 _UNPACKED = np.array([3, 1, 0, 2], np.uint8)
 _PACKED = np.full(256, UNKNOWN_BASE, np.uint8)
@@ -98,6 +99,52 @@ class TwoBit:
             self._map.madvise(mmap.MADV_DONTNEED, first, _SECTION_BYTES)
         return out
 
+    def runs(self) -> tuple[Ints, Ints, Ints]:
+        """The sequence, start and end of each stretch between Ns. Some may be empty."""
+        gaps = np.diff(self._first_gap)
+        sequence = np.repeat(np.arange(len(gaps)), gaps + 1)
+        start = np.insert(self._gaps[1], self._first_gap[:-1], 0)
+        return sequence, start, np.insert(self._gaps[0], self._first_gap[1:], self.lengths)
+
+    def count(self, sequence: int, start: Ints, end: Ints, label: Ints, counts: Ints) -> None:
+        """Add the trinucleotide around each base of some intervals to `counts[label]`, which is
+        (4, 4, 4). They must lie strictly inside `runs`, and are quickest sorted by label."""
+        _count(self._data[self._starts[sequence] :], start, end, label, counts)
+        self._map.madvise(mmap.MADV_DONTNEED)
+
+
+@kernel
+def _count(data: Bytes, start: Ints, end: Ints, label: Ints, counts: Ints) -> None:
+    """A long interval is read a byte at a time, as a word of its four bases and one each side."""
+    words, has_words = np.zeros(4**6, np.int64), False
+    for row in range(len(start)):
+        own = counts[label[row]]
+        low = high = end[row]
+        if end[row] - start[row] >= _LONG:
+            low, high, has_words = (start[row] + 3) // 4 * 4, end[row] // 4 * 4, True
+            part = data[low // 4 - 1 : high // 4 + 1]
+            word = np.int64(part[0]) << 8 | np.int64(part[1])
+            for byte in part[2:]:
+                word = (word << 8 | np.int64(byte)) & 0x3FFFF
+                words[np.uint32(word >> 6)] += 1
+        for first, last in ((start[row], low), (high, end[row])):
+            for at in range(first, last):
+                own[_base(data, at - 1), _base(data, at), _base(data, at + 1)] += 1
+        if has_words and (row + 1 == len(start) or label[row + 1] != label[row]):
+            for each in range(len(words)):
+                for shift in range(0, 8, 2):
+                    left, middle = (
+                        _UNPACKED[each >> shift + 4 & 3],
+                        _UNPACKED[each >> shift + 2 & 3],
+                    )
+                    own[left, middle, _UNPACKED[each >> shift & 3]] += words[each]
+            words[:], has_words = 0, False
+
+
+@subroutine
+def _base(data: Bytes, at: int) -> int:
+    return int(_UNPACKED[data[at // 4] >> 6 - 2 * (at % 4) & 3])
+
 
 @kernel
 def _fill_windows(
@@ -131,7 +178,7 @@ def _fill_windows(
             while gap < end and gaps[1, gap] <= at:
                 gap += 1
             if gap == end or at < gaps[0, gap]:
-                out[site, at - left] = _UNPACKED[data[origin + at // 4] >> 6 - 2 * (at % 4) & 3]
+                out[site, at - left] = _base(data, 4 * origin + at)
 
 
 @kernel
