@@ -11,7 +11,7 @@ from sigatlas.channels import CLASSES, DBS78, ID83, SBS96, SV32
 from sigatlas.classifying.deletions import class_deletions
 from sigatlas.classifying.indels import align_indels, count_indels
 from sigatlas.classifying.rearrangements import count_rearrangements
-from sigatlas.classifying.substitutions import count_substitutions
+from sigatlas.classifying.substitutions import count_substitutions, leave_out_kataegis
 from sigatlas.errors import InputError, listed
 from sigatlas.files import InputFile, Progress, no_progress
 from sigatlas.hrdetect.tally import tally_indels, tally_segments, tally_variants
@@ -52,6 +52,8 @@ class Reading:
     """For HRDetect, as `hrdetect.tally` has it."""
     mutations: pl.DataFrame | None = None
     """If asked for, each that was counted, with its `channel`, and its `sample` as a place."""
+    loci: pl.DataFrame | None = None
+    """For a study, as `Variants.to_loci` has them."""
 
 
 def parse(
@@ -118,12 +120,9 @@ def read_file(
 
 
 def count(
-    readings: list[Reading], regions: Regions | None = None, *, tally: bool = False, keep: str = ""
+    readings: list[Reading], options: CatalogueOptions, regions: Regions | None = None
 ) -> None:
-    """Count one file's variants, or several files of one sample together, into the first.
-
-    Each reading keeps its mutations of the class `keep`.
-    """
+    """Count one file's variants, or several files of one sample together, into the first."""
     parts = [each.variants for each in readings if each.variants]
     readings = [each for each in readings if each.variants]
     if not parts:
@@ -131,10 +130,14 @@ def count(
     whole = parts[0] if len(parts) == 1 else join(parts)
     classes = {name for each in readings for name in each.receipt.classes or ()}
     singles, doublets = count_substitutions(whole, singles=SBS96.id in classes, regions=regions)
+    if options.skip_kataegis:
+        leave_out_kataegis(whole, singles)
     counts: dict[str, Ints] = {SBS96.id: singles, DBS78.id: doublets}
     for name, counter in ((ID83.id, count_indels), (SV32.id, count_rearrangements)):
         counts |= {name: counter(whole)} if name in classes else {}
-    readings[0].tally = tally_variants(whole) if tally else None
+    readings[0].tally = tally_variants(whole) if isinstance(options, HrdetectOptions) else None
+    if options.keeps_loci:
+        readings[0].loci = whole.to_loci([Kind(_CLASS_IDS.index(name)) for name in classes])
     start = 0
     for reading, part in zip(readings, parts, strict=True):
         rows, own = slice(start, start + len(part.line)), reading.receipt.classes or []
@@ -142,7 +145,7 @@ def count(
         outcome = np.array(others + [0] * len(Kind), np.int32)[whole.kind[rows]]
         part.outcome = np.where(whole.outcome[rows], whole.outcome[rows], outcome)
         _account(reading, part)
-        if keep in own:
+        if (keep := options.attributed) in own:
             is_kept = whole.remaining[rows] & (whole.kind[rows] == _CLASS_IDS.index(keep))
             kept = np.flatnonzero(is_kept)
             table = part.to_frame(kept).drop("vaf", "depth")
@@ -167,7 +170,7 @@ def read_catalogue(
     With `regions`, substitutions outside them are left out.
     """
     reading = read_file(file, options, genomes, progress=progress)
-    count([reading], regions)
+    count([reading], options, regions)
     if not reading.counts:
         raise InputError(file.name, f"it holds {lacking([reading.receipt], options.type)}")
     name, counts = next(iter(reading.counts.items()))
@@ -216,6 +219,10 @@ def _from_segments(found: Segments, options: CatalogueOptions) -> Reading:
 
 def _from_matrix(matrix: Matrix, options: CatalogueOptions) -> Reading:
     catalogue, name = as_catalogue(matrix), matrix.type.id
+    if options.keeps_loci or (options.skip_kataegis and name == SBS96.id):
+        need = "this study needs" if options.keeps_loci else "finding kataegis needs"
+        problem = f"a catalogue holds only counts, and {need} each mutation's position"
+        raise InputError(matrix.grid.file, f"{problem}. Give the VCF or MAF")
     layout = f"{matrix.type} {matrix.layout}, separated by {SEPARATORS[matrix.separator]}"
     evidence = [f"Format: a catalogue of {layout}"]
     if matrix.ignored:

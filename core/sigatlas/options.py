@@ -44,7 +44,15 @@ class Options(BaseModel):
         if unknown := [key for key in given if key not in cls.model_fields]:
             known = ", ".join(cls.model_fields)
             raise OptionError(f"unknown option {listed(unknown)}. The options are {known}")
-        for key in given.keys() & {"type", "method", "assay", "strands", "priors"}:
+        for key in given.keys() & {
+            "type",
+            "method",
+            "assay",
+            "strands",
+            "priors",
+            "binning",
+            "scale",
+        }:
             word = str(given[key]).strip().lower()
             if key not in ("assay", "priors") or word in (*ASSAYS, FLAT):
                 given[key] = word  # A file's name keeps its case.
@@ -92,6 +100,18 @@ class CatalogueOptions(Options):
         description="For a BEDPE with no class column. A deletion is + - in standard strands, "
         "and + + in brass.",
     )
+    skip_kataegis: bool = Field(
+        False,
+        title="Leave out kataegis",
+        description="Do not count runs of six or more substitutions about 1 kb apart or closer.",
+    )
+    keeps_loci: ClassVar[bool] = False
+    """Whether the reading stage stores where each mutation lies."""
+
+    @property
+    def attributed(self) -> str:
+        """The class whose mutations are kept one by one with their alleles, if any."""
+        return ""
 
 
 class FitOptions(CatalogueOptions):
@@ -164,10 +184,16 @@ class FitOptions(CatalogueOptions):
     )
     seed: Seed = 1
 
+    @property
+    def attributed(self) -> str:
+        return self.type if self.per_mutation else ""
+
 
 class HrdetectOptions(CatalogueOptions):
     type: ClassVar[None] = None  # type: ignore[misc]
     """It is no option here, as every class is read."""
+    skip_kataegis: ClassVar[bool] = False  # type: ignore[misc]
+    """The model was trained with it."""
     organ: Text | None = Field(
         None,
         title="Organ",

@@ -52,7 +52,7 @@ def test_every_file_is_read_and_its_receipt_adds_up(shared, new_genomes, folder)
     assert len(paths) >= 3
     for found, _ in (each for path in paths for each in members(InputFile.at(path))):
         reading = read_file(found, options, new_genomes())
-        count([reading])
+        count([reading], CatalogueOptions())
         receipt = reading.receipt
         assert sum(outcomes(receipt).values()) == receipt.records > 0, found.name
         if receipt.format != "catalogue":

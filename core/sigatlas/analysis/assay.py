@@ -6,8 +6,9 @@ from sigatlas.analysis.cohort import Cohort
 from sigatlas.analysis.steps import Job
 from sigatlas.channels import SBS96
 from sigatlas.errors import InputError, OptionError, listed
-from sigatlas.options import ASSAYS, FitOptions
+from sigatlas.options import ASSAYS, CatalogueOptions, FitOptions
 from sigatlas.reading.bed import read_bed
+from sigatlas.reference.genomes import Genome
 from sigatlas.reference.territory import Territory, measure
 
 
@@ -21,18 +22,23 @@ def check_assay(job: Job[FitOptions]) -> None:
         raise OptionError(f"a BED file rescales sbs96 signatures only, and not {job.options.type}")
 
 
+def cohort_genome(job: Job[CatalogueOptions], cohort: Cohort, what: str) -> Genome:
+    """The one genome that the variants, and so `what`, lie on."""
+    used = sorted({n for r in cohort.receipts if (n := r.genome.name if r.genome else r.build)})
+    if len(used) > 1:
+        problem = f"{what} can be on one build only, and the variants are on {listed(used)}"
+        raise OptionError(f"{problem}. Analyse them apart")
+    name = job.options.genome or next(iter(used), None)
+    if name is None:
+        raise OptionError(f"set the genome option to the build that {what} are on")
+    return job.genomes.open(name, progress=job.progress)
+
+
 def find_assay(job: Job[FitOptions], cohort: Cohort) -> str | Territory:
     file = job.option_file("assay")
     if file is None:
         return job.options.assay
-    used = sorted({n for r in cohort.receipts if (n := r.genome.name if r.genome else r.build)})
-    if len(used) > 1:
-        problem = f"it can be on one build only, and the variants are on {listed(used)}"
-        raise InputError(file.name, f"{problem}. Analyse them apart")
-    name = job.options.genome or next(iter(used), None)
-    if name is None:
-        raise InputError(file.name, "set the genome option to the build that its regions are on")
-    genome = job.genomes.open(name, progress=job.progress)
+    genome = cohort_genome(job, cohort, f"the regions of {file.name}")
     territory = measure(read_bed(file), genome, progress=job.progress)
     impossible = cohort.catalogue.counts.any(axis=0) & (territory.abundances == 0)
     if impossible.any():

@@ -15,7 +15,7 @@ from sigatlas.cataloguing import Reading, count, read_file
 from sigatlas.channels import CLASSES
 from sigatlas.errors import GenomeError, InputError, OptionError, SigAtlasError, listed
 from sigatlas.files import InputFile, Progress
-from sigatlas.options import CatalogueOptions, FitOptions, HrdetectOptions
+from sigatlas.options import CatalogueOptions, HrdetectOptions
 from sigatlas.reading.archives import WHOLE, Part, members
 from sigatlas.reading.bed import read_bed
 from sigatlas.reading.receipt import FileReceipt
@@ -90,11 +90,6 @@ def _part(progress: Progress, start: float, width: float) -> Progress:
     return lambda share, words: progress(start + width * share, words)
 
 
-def _attributed(options: CatalogueOptions) -> str:
-    """The class whose mutations are kept one by one, if any."""
-    return options.type if isinstance(options, FitOptions) and options.per_mutation else ""
-
-
 def _refusal(name: str, error: InputError) -> Reading:
     return Reading(FileReceipt(name, error=str(error)))
 
@@ -141,9 +136,7 @@ class _Batch:
         return reading
 
     def _count(self, readings: list[Reading]) -> None:
-        options = self.job.options
-        tally = isinstance(options, HrdetectOptions)
-        count(readings, self.regions, tally=tally, keep=_attributed(options))
+        count(readings, self.job.options, self.regions)
 
     def _assign(self, receipt: FileReceipt) -> int:
         """Name the file's sample as the sheet does, and say how many files that sample has."""
@@ -183,7 +176,9 @@ def _stored(readings: list[Reading], options: CatalogueOptions) -> dict[str, byt
         parts[stored_name(name, options)] = to_parquet(table)
     if options.type is None:
         parts["segments.parquet"] = _by_file([each.segments for each in readings])
-    if _attributed(options):
+    if options.keeps_loci:
+        parts["loci.parquet"] = _by_file([each.loci for each in readings])
+    if options.attributed:
         parts["mutations.parquet"] = _by_file([each.mutations for each in readings])
     if isinstance(options, HrdetectOptions):
         parts["hrdetect.parquet"] = to_parquet(_tallies(readings))

@@ -7,6 +7,7 @@ event: a doublet if they span two bases, and a multi-base event if more.
 import numpy as np
 
 from sigatlas.channels import BASES, DBS78, SBS96, UNKNOWN_BASE
+from sigatlas.classifying.kataegis import foci
 from sigatlas.kernels import Bools, Bytes, Ints, kernel
 from sigatlas.reading.alleles import Kind
 from sigatlas.reading.bed import Regions
@@ -69,6 +70,15 @@ def count_substitutions(
     variants.outcome[rows[others]] = _OUTCOMES[verdicts[others]]
     variants.kind[rows[verdicts == _DOUBLET]] = Kind.doublet
     return counts
+
+
+def leave_out_kataegis(variants: Variants, counts: Ints) -> None:
+    """Take it out of the SBS96 `counts` that were made of `variants`."""
+    rows = np.flatnonzero(variants.of_kind(Kind.substitution) & (variants.channel >= 0))
+    rows = rows[np.argsort(variants.locus(rows), kind="stable")]
+    rows = rows[foci(variants.sample[rows], variants.contig[rows], variants.position[rows]) >= 0]
+    variants.outcome[rows] = Outcome.kataegis
+    np.subtract.at(counts, (variants.sample[rows], variants.channel[rows]), 1)
 
 
 @kernel

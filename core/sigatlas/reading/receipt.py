@@ -44,6 +44,7 @@ class Outcome(IntEnum):
     no_genome = auto()
     unknown_context = auto()
     outside_regions = auto()
+    kataegis = auto()
 
 
 OF_CLASS = {
@@ -83,6 +84,7 @@ _MEANINGS = {
     Outcome.no_genome: "It needs the genome, and none that fits is installed",
     Outcome.unknown_context: "Next to an unknown base",
     Outcome.outside_regions: "Outside the regions of the assay's BED file",
+    Outcome.kataegis: "Part of kataegis, which was to be left out",
 }
 
 

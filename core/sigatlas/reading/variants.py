@@ -126,6 +126,22 @@ class Variants(Records):
             }
         ).fill_nan(None)
 
+    def to_loci(self, kinds: list[Kind]) -> pl.DataFrame:
+        """Where the counted variants of these kinds lie. `sample` is an index into `samples`."""
+        rows = np.flatnonzero(self.remaining & (self.channel >= 0) & np.isin(self.kind, kinds))
+        names = pl.Series(self.contigs, dtype=pl.String)
+        same = ("position", "mate_position", "kind", "channel", "vaf", "depth")
+        return pl.DataFrame(
+            {
+                "sample": self.sample[rows].astype(np.int32),
+                "chromosome": names.gather(self.contig[rows]),
+                "mate_chromosome": names.gather(self.mate_contig[rows]),
+                **{name: getattr(self, name)[rows].astype(_DEFAULTS[name].dtype) for name in same},
+                "on_pyrimidine": np.isin(self.context[rows, 1], [BASES.index(b) for b in "CT"]),
+                "growth": (self.alt_size[rows] - self.ref_size[rows]).astype(np.int32),
+            }
+        )
+
 
 def join(parts: list[Variants]) -> Variants:
     """Several files of one sample as one table."""

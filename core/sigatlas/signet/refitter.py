@@ -73,22 +73,7 @@ def fit_signet(
     signatures.check_class(catalogue.type)
     counts, totals = catalogue.counts, catalogue.totals
     n, organs = len(counts), organs or [options.organ] * len(counts)
-    codes = {organ: network.organ_code(organ) for organ in set(organs)}
-    factors = np.ones(counts.shape[1]) if factors is None else factors / factors.max()
-    prices = np.exp(np.interp(np.log10(np.maximum(totals, 1)), *network.facts["log_prices"]))
-
-    shares = np.zeros((len(Summary._fields), n, len(signatures.members)))
-    familiarity = np.zeros(n)
-    for start in range(0, n, _BLOCK):
-        progress(start / n, "Fitting signatures")
-        rows = slice(start, start + _BLOCK)
-        block = counts[rows]
-        chances, roots, familiarity[rows] = network.run(
-            counts=block,
-            factors=np.broadcast_to(factors, block.shape),
-            organ=np.array([codes[organ] for organ in organs[rows]]),
-        )
-        shares[:, rows] = summarise(chances, roots, prices[rows])
+    shares, familiarity = run_refitter(network, counts, factors, organs, progress)
 
     presence = shares[-1]
     presence[totals == 0] = familiarity[totals == 0] = np.nan
@@ -102,6 +87,35 @@ def fit_signet(
     return SignetFit(
         catalogue, signatures, exposures, lower, upper, presence, familiarity, by_likelihood
     )
+
+
+def run_refitter(
+    network: Network,
+    counts: Ints,
+    factors: Floats | None,
+    organs: Sequence[str | None],
+    progress: Progress = no_progress,
+) -> tuple[Floats, Floats]:
+    """The network's own answer: the fields of a `Summary`, stacked, and the familiarities.
+
+    `factors` may have a row for each sample.
+    """
+    n, codes = len(counts), {organ: network.organ_code(organ) for organ in set(organs)}
+    factors = np.ones(counts.shape[1]) if factors is None else factors
+    factors = np.broadcast_to(factors / factors.max(axis=-1, keepdims=True), counts.shape)
+    sizes = np.log10(np.maximum(counts.sum(axis=1), 1))
+    prices = np.exp(np.interp(sizes, *network.facts["log_prices"]))
+    shares = np.zeros((len(Summary._fields), n, len(network.signatures.members)))
+    familiarity = np.zeros(n)
+    for start in range(0, n, _BLOCK):
+        progress(start / n, "Fitting signatures")
+        rows = slice(start, start + _BLOCK)
+        organ = np.array([codes[each] for each in organs[rows]])
+        chances, roots, familiarity[rows] = network.run(
+            counts=counts[rows], factors=factors[rows], organ=organ
+        )
+        shares[:, rows] = summarise(chances, roots, prices[rows])
+    return shares, familiarity
 
 
 def _is_exact_mix(counts: Ints, signatures: SignatureSet) -> bool:

@@ -41,7 +41,7 @@ def changes(draw):
 def counted(text, genomes, name="A1.txt"):
     options = CatalogueOptions(genome="toy", tumour="A1,B2")
     reading = read_file(simulated.file(text, name), options, genomes)
-    count([reading])
+    count([reading], CatalogueOptions())
     samples = reading.receipt.samples
     return +Counter(
         {

@@ -37,7 +37,7 @@ def test_a_files_deletions_are_classed_once_and_leftmost(genomes, sites):
         leftmost.add((at, size))
     lines += [record(50, CHR1[49] + "ACG"), record(60), lines[0]]
     reading = read_file(file(vcf(lines)), HrdetectOptions(genome="toy"), genomes)
-    count([reading], tally=True)
+    count([reading], HrdetectOptions())
     classes = [
         plain_deletion_class(CHR1[at : at + n], CHR1[at + n : at + 2 * n + 25])
         for at, n in leftmost

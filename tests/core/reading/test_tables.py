@@ -111,7 +111,7 @@ def result(genomes):
     def result(content):
         options = CatalogueOptions(genome="toy", strands="standard")
         reading = read_file(simulated.file(content, "T.txt"), options, genomes)
-        count([reading])
+        count([reading], CatalogueOptions())
         receipt = reading.receipt
         assert sum(outcomes(receipt).values()) == receipt.records
         found = {name: counts.tolist() for name, counts in reading.counts.items()}
