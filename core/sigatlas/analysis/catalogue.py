@@ -35,20 +35,20 @@ _INTERNAL = {
 }
 
 
-def run_record(kind: str, job: Job[Options], catalogue: Catalogue) -> dict[str, Any]:
+def run_record(kind: str, job: Job[Options], catalogue: Catalogue | None = None) -> dict[str, Any]:
     """The start of `result.json`. It holds no time or path, so a rerun gives the same bytes."""
+    others = [file for file in job.inputs if file.role != DATA]
     return {
         "kind": kind,
         "warnings": [],
         "notes": [],
-        "samples": len(catalogue.samples),
-        "mutations": int(catalogue.totals.sum()),
+        "samples": len(catalogue.samples) if catalogue else 0,
+        "mutations": int(catalogue.totals.sum()) if catalogue else 0,
         "options": job.options.model_dump(),
         "versions": {name: version(name) for name in ("sigatlas", "numpy", "numba", "polars")},
         "option_files": {
-            file.role: {"name": file.name, "sha256": file.digest()}
-            for file in job.inputs
-            if file.role != DATA
+            key: {"name": file.name, "sha256": file.digest()}
+            for key, file in zip(distinct(each.role for each in others), others, strict=True)
         },
     }
 

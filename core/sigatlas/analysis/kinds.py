@@ -17,6 +17,7 @@ from sigatlas.options import (
     Options,
     PackOptions,
 )
+from sigatlas.studies.kinds import STUDIES, Study
 
 if TYPE_CHECKING:
     from sigatlas.analysis.steps import Job, Output
@@ -48,15 +49,20 @@ class Kind:
     needs_files: bool = True
     operator_page: str | None = None
     """For a job that only a server's operator may start, the page that shows what it did."""
+    study: Study | None = None
 
     @property
     def steps(self) -> ModuleType:
         """A module with `check(job) -> Plan`, and a `(job, chunk) -> Output` for each stage."""
-        return importlib.import_module(f"sigatlas.analysis.{self.name}")
+        return importlib.import_module(f"sigatlas.analysis.{self.name.replace('-', '.')}")
 
     def run_step(self, stage: int, job: "Job[Options]", chunk: int) -> "Output":
         output: Output = getattr(self.steps, self.stages[stage].name)(job, chunk)
         return output
+
+    @property
+    def reads_activities(self) -> bool:
+        return bool(self.study and not self.study.reads_variants)
 
     def is_private(self, name: str) -> bool:
         return any(fnmatch(name, pattern) for pattern in self.private)
@@ -67,6 +73,9 @@ class Kind:
 
 
 ABOUT_FILES = "Variants, rearrangements, segments or catalogues: plain, gzipped or in archives."
+ABOUT_ACTIVITIES = "A table of each sample's mutations by signature, such as a fit's exposures.tsv."
+SEVERAL_FILES = ("regions",)
+"""The options that take more than one file."""
 
 _READ = Stage("read", "Reading files", 4)
 _CATALOGUE_FILES = {
@@ -190,7 +199,34 @@ PACK = Kind(
     {"result.json": "The pack's licence and files"},
     operator_page="/data#packs",
 )
-KINDS = {kind.name: kind for kind in (FIT, CATALOGUE, HRDETECT, EXTRACT, GENERATE, GENOME, PACK)}
+
+
+def _of_study(study: Study) -> Kind:
+    stages: tuple[Stage, ...] = (Stage("test", "Testing signatures", 1),)
+    if study.name == "rainfall":
+        stages = (
+            _READ,
+            Stage("find", "Finding kataegis", 1),
+            Stage("report", "Writing results", 1),
+        )
+    elif study.reads_variants:
+        stages = (_READ, Stage("compare", "Comparing signatures", 4))
+    others = (
+        _CATALOGUE_FILES
+        if study.reads_variants
+        else {"result.json": _CATALOGUE_FILES["result.json"]}
+    )
+    return Kind(
+        f"study-{study.name}", study.summary, study.options, stages, study.results | others,
+        study.file_options, study.private, study=study,
+    )  # fmt: skip
+
+
+STUDY_KINDS = {study.name: _of_study(study) for study in STUDIES}
+KINDS = {
+    kind.name: kind
+    for kind in (FIT, CATALOGUE, HRDETECT, EXTRACT, *STUDY_KINDS.values(), GENERATE, GENOME, PACK)
+}
 
 
 def find_kind(name: str) -> Kind:

@@ -1,0 +1,1 @@
+"""The steps of the studies. Each module is one kind of analysis."""
