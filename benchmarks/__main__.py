@@ -19,6 +19,7 @@ from benchmarks import (
     reading,
     refitting,
     signet,
+    studies,
 )
 from benchmarks.simulated import Bench
 
@@ -37,6 +38,9 @@ PARTS = {
     "extraction": [extraction.simulations, extraction.breast, extraction.organs],
     "extraction-speed": [extraction.speed],
     "extraction-methods": [extraction_methods.rows],
+    "studies-simulated": [studies.simulated],
+    "studies-real": [studies.hypoxia, studies.replication],
+    "studies-speed": [studies.speed],
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
@@ -52,7 +56,7 @@ with tempfile.TemporaryDirectory() as scratch:
     bench = Bench(Path(scratch))
     for part in arguments.parts:
         print(f"\n## {part.capitalize()}")
-        needs_data = part.startswith(("signet", "explore", "refitting", "extraction"))
+        needs_data = part.startswith(("signet", "explore", "refitting", "extraction", "studies-r"))
         if needs_data and not signet.SHARED.is_dir():
             print("\nSkipped: the validation data is not in ../shared")
             continue

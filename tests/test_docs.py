@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from sigatlas.analysis.kinds import CATALOGUE, FIT, GENERATE, HRDETECT
+from sigatlas.analysis.kinds import CATALOGUE, FIT, GENERATE, HRDETECT, STUDY_KINDS
 from sigatlas.options import GenerateOptions, TrainOptions
 from sigatlas.reading.receipt import Outcome
 from sigatlas.reference.examples import EXAMPLE_CATALOGUE
@@ -35,6 +35,11 @@ def flags(options):
         (
             "hrdetect",
             flags(HRDETECT.options.model_fields.keys() - CATALOGUE.options.model_fields.keys()),
+        ),
+        *(
+            ("studies", [*flags(own), *kind.study.results])
+            for kind in STUDY_KINDS.values()
+            for own in [kind.options.model_fields.keys() - CATALOGUE.options.model_fields.keys()]
         ),
         ("packs", [pack.name for pack in known_packs()]),
         ("receipt", [outcome.name for outcome in Outcome]),

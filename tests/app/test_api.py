@@ -3,7 +3,7 @@ import re
 import pytest
 
 from sigatlas.analysis import local
-from sigatlas.analysis.kinds import EXTRACT, FIT
+from sigatlas.analysis.kinds import EXTRACT, FIT, STUDY_KINDS
 from sigatlas.analysis.steps import Job
 from sigatlas.reference.bundled import Bundled
 from sigatlas_app.store import analyses
@@ -196,7 +196,8 @@ def test_the_schema_has_every_option(client):
     body = client.get("/openapi.json").json()["paths"][f"{API}/analyses"]["post"]["requestBody"]
     properties = body["content"]["multipart/form-data"]["schema"]["properties"]
     others = {"count", "mutations", "pack", "features", "one_tumour"}
-    others |= EXTRACT.options.model_fields.keys() - FIT.options.model_fields.keys()
+    for kind in (EXTRACT, *STUDY_KINDS.values()):
+        others |= kind.options.model_fields.keys() - FIT.options.model_fields.keys()
     assert properties.keys() == {"files", "kind", "name", *FIT.options.model_fields, *others}
     assert not any("default" in properties[name] for name in others)
     assert properties["bootstraps"]["default"] == 100

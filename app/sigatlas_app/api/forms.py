@@ -87,14 +87,20 @@ def schema(*, with_files: bool) -> dict[str, Any]:
         "description": summaries,
     }
     properties["name"] = {"type": "string", "description": "A title. By default the first file's."}
+    abouts: dict[str, dict[str, list[str]]] = {}
     for kind in KINDS.values():
         for name, spec in kind.options.model_json_schema()["properties"].items():
             # A form has no null: a field is simply left out.
             plain = spec.pop("anyOf", [{}])[0] | {k: v for k, v in spec.items() if v is not None}
             plain.pop("pattern", None)
-            if kind is not FIT:  # Swagger UI sends every default, which a fit would refuse.
+            if name not in FIT.options.model_fields:
+                # Swagger UI sends every default, which a fit would refuse.
                 default = f" The default is {plain.pop('default')}." if "default" in plain else ""
-                plain["description"] = f"For `{kind.name}`. {plain['description']}{default}"
+                kinds = abouts.setdefault(name, {}).setdefault(plain["description"] + default, [])
+                kinds.append(f"`{kind.name}`")
             properties.setdefault(name, plain | ({"example": ""} if "default" not in plain else {}))
+    for name, texts in abouts.items():
+        lines = (f"For {', '.join(kinds)}. {text}" for text, kinds in texts.items())
+        properties[name]["description"] = " ".join(lines)
     body = {"type": "object", "properties": properties}
     return {"requestBody": {"content": {"multipart/form-data": {"schema": body}}}}

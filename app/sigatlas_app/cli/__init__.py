@@ -7,7 +7,7 @@ import typer
 
 from sigatlas.analysis.kinds import CATALOGUE, EXTRACT, FIT, HRDETECT
 from sigatlas.errors import SigAtlasError
-from sigatlas_app.cli import analyses, atlas, genomes, packs, results, servers, signet
+from sigatlas_app.cli import analyses, atlas, genomes, packs, results, servers, signet, studies
 
 app = typer.Typer(
     help="Mutational signatures in cancer: fit them to tumours, or serve the site.",
@@ -27,6 +27,7 @@ for _command in (
     servers.worker,
 ):
     app.command()(_command)
+app.add_typer(studies.app, name="study")
 app.add_typer(signet.app, name="signet")
 app.add_typer(atlas.app, name="atlas")
 app.add_typer(genomes.app, name="genome")

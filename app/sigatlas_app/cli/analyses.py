@@ -13,11 +13,20 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
-from sigatlas.analysis.kinds import ABOUT_FILES, EXTRACT, HRDETECT, KINDS, Kind
+from sigatlas.analysis.kinds import (
+    ABOUT_ACTIVITIES,
+    ABOUT_FILES,
+    EXTRACT,
+    HRDETECT,
+    KINDS,
+    SEVERAL_FILES,
+    Kind,
+)
 from sigatlas.errors import OptionError
 from sigatlas.files import InputFile
 from sigatlas.names import relative
 from sigatlas.options import ASSAYS, FLAT, Options
+from sigatlas.studies.options import BUNDLED_TRACK
 from sigatlas_app.cli.progress import progress_bar
 
 REPORT = "report.html"
@@ -43,6 +52,8 @@ def with_flags(
         )
 
     about_files = typer.Argument(help=f"{ABOUT_FILES} A folder gives all its files.")
+    if kind and kind.reads_activities:
+        about_files = typer.Argument(help=ABOUT_ACTIVITIES, metavar="EXPOSURES")
     about_out = typer.Option(help="The folder for the result files.", metavar="DIR")
     parameters = []
     if kind and kind.reads_files:
@@ -55,7 +66,8 @@ def with_flags(
         metavar = "|".join(choices[0]) if choices else None
         flag = typer.Option(f"--{name.replace('_', '-')}", help=field.description, metavar=metavar)
         # The model checks the values, so that every interface gives the same messages.
-        base = field.annotation if field.annotation in (bool, int, float) else str | None
+        base: Any = field.annotation if field.annotation in (bool, int, float) else str | None
+        base = list[Path] | None if name in SEVERAL_FILES else base
         parameters.append(parameter(name, Annotated[base, flag], default=field.default))
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
@@ -64,7 +76,11 @@ def with_flags(
 
 def as_file(value: str | None) -> Path | None:
     """The file that an option names. None means that it is a set's id or another name."""
-    if value and value.lower() not in (*ASSAYS, FLAT) and (Path(value).is_file() or "/" in value):
+    if (
+        value
+        and value.lower() not in (*ASSAYS, FLAT, BUNDLED_TRACK)
+        and (Path(value).is_file() or "/" in value)
+    ):
         return Path(value)
     return None
 
@@ -92,11 +108,19 @@ def _inputs(
 
 
 def _run(kind: Kind, files: list[Path], out: Path, values: dict[str, Any]) -> None:
-    given = {name: path for name in kind.file_options if (path := as_file(values[name]))}
-    inputs = _inputs(files, out, list(given.values()), has_sheet="samples" in given)
-    for name, path in given.items():
-        inputs.append(InputFile.at(path, role=name))
-        values[name] = inputs[-1].name
+    given: list[InputFile] = []
+    for name in kind.file_options:
+        if name in SEVERAL_FILES:
+            own = [
+                replace(f, role=name) for path in values[name] or () for f in InputFile.under(path)
+            ]
+            values[name] = None
+        else:
+            own = [InputFile.at(path, role=name)] if (path := as_file(values[name])) else []
+        values[name] = own[0].name if own else values[name]
+        given += own
+    has_sheet = any(file.role == "samples" for file in given)
+    inputs = _inputs(files, out, [f.path for f in given if f.path], has_sheet=has_sheet) + given
     run_analysis(kind, inputs, out, values)
 
 
@@ -167,7 +191,9 @@ def _report(summary: dict[str, Any], out: Path) -> None:
             print(f"{label}: {line}", file=sys.stderr)
     samples = f"{summary['samples']:,} sample{'s' * (summary['samples'] != 1)}"
     line = f"{summary['mutations']:,} mutations in {samples}"
-    if summary["kind"] == HRDETECT.name:
+    if "answer" in summary:
+        line = summary["answer"].removesuffix(".")
+    elif summary["kind"] == HRDETECT.name:
         statuses = ", ".join(f"{n:,} {status}" for status, n in summary["statuses"].items())
         called = summary["calls"]["call_score"]
         line = f"{called:,} of {samples} scored over {SCORE_CALL} ({statuses})"

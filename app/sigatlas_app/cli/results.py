@@ -76,7 +76,8 @@ def _recorded_inputs(summary: dict[str, Any], paths: list[Path]) -> list[InputFi
     for option, each in summary.get("option_files", {}).items():
         if each["sha256"] not in by_hash:
             raise OptionError(f"the {option} file, {each['name']}, is missing or has changed")
-        found.append(replace(by_hash[each["sha256"]], name=each["name"], role=option))
+        role = option.split()[0]  # An option's further files are numbered.
+        found.append(replace(by_hash[each["sha256"]], name=each["name"], role=role))
     return found
 
 

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from sigatlas_app.pages import analyses, entry, explore, extraction, hrdetect, signatures
+from sigatlas_app.pages import analyses, entry, explore, extraction, hrdetect, signatures, studies
 
 router = APIRouter()
-for _module in (entry, analyses, hrdetect, extraction, signatures, explore):
+for _module in (entry, analyses, hrdetect, extraction, studies, signatures, explore):
     router.include_router(_module.router)

@@ -7,10 +7,11 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import RedirectResponse, Response
 
 from sigatlas.analysis.kinds import CATALOGUE, EXTRACT, FIT, GENERATE, KINDS
+from sigatlas.reading.receipt import FileReceipt
 from sigatlas.reference.examples import examples_of
 from sigatlas_app.api.shapes import AnalysisState
 from sigatlas_app.dependencies import Linked, TheStore, Workspace
-from sigatlas_app.pages import extraction, hrdetect, views
+from sigatlas_app.pages import extraction, hrdetect, studies, views
 from sigatlas_app.pages.fields import fields
 from sigatlas_app.store import analyses
 from sigatlas_app.store.models import Status
@@ -89,6 +90,11 @@ def analysis_page(
     if kind is GENERATE:
         view = views.generated_view(analyses.job(store, analysis))
         return render(request, "generated.html", **values | view)
+    if kind.study:
+        query, is_owner = request.query_params, values["is_owner"]
+        view = studies.result_view(store, analysis, query, is_owner=is_owner)
+        receipts = [] if kind.reads_activities else load_result(store, analysis).cohort.receipts
+        return render(request, "studies/result.html", **values | view | _shown(receipts))
 
     result = load_result(store, analysis)
     cohort, receipts = result.cohort, result.cohort.receipts
@@ -106,7 +112,12 @@ def analysis_page(
         summary=result.summary,
         catalogue=cohort.catalogue,
         catalogues=cohort.catalogues,
-        receipts=sorted(receipts, key=lambda each: not each.error)[:_RECEIPTS],
-        more_receipts=max(len(receipts) - _RECEIPTS, 0),
-        **values | view,
+        **values | view | _shown(receipts),
     )
+
+
+def _shown(receipts: list[FileReceipt]) -> dict[str, Any]:
+    return {
+        "receipts": sorted(receipts, key=lambda each: not each.error)[:_RECEIPTS],
+        "more_receipts": max(len(receipts) - _RECEIPTS, 0),
+    }

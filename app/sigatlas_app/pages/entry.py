@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, HTTPException, Request
 from fastapi.responses import RedirectResponse, Response
 
+from sigatlas.analysis.kinds import KINDS
 from sigatlas.figures.profiles import profile
 from sigatlas.fitting.choosing import ORGAN_SET
 from sigatlas.reference.examples import EXAMPLES
@@ -25,7 +26,7 @@ def home(request: Request, store: TheStore) -> Response:
     return render(
         request,
         "home.html",
-        examples=EXAMPLES,
+        examples={key: each for key, each in EXAMPLES.items() if not KINDS[each.kind].study},
         sets=store.signatures.sets(),
         figure=profile(organ_set.type, 100 * shown, unit="Share (%)"),
     )

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sigatlas.analysis.kinds import CATALOGUE, GENERATE, HRDETECT, Kind
+from sigatlas.analysis.kinds import CATALOGUE, GENERATE, HRDETECT, SEVERAL_FILES, Kind
 from sigatlas.channels import CLASSES
 from sigatlas.options import FLAT
 from sigatlas.reference.bundled import organs
+from sigatlas.studies.options import BUNDLED_TRACK
 from sigatlas_app.store import Store
 from sigatlas_app.store.private_sets import WithPrivate
 
@@ -22,7 +23,11 @@ _UPLOADS = {
     "signatures": ("Your own signatures", "A table with labelled channels, in place of the set."),
     "priors": ("Your own priors", "A table with signature and probability columns."),
     "assay": ("Regions", "A BED file of what was sequenced, in place of the assay."),
+    "track": ("Your own track", "A bedGraph, in place of the bundled one."),
+    "replication": ("Your own replication times", "A bedGraph, in place of the bundled one."),
 }
+_MAIN = ("count", "organ", "method", "type", "ranks", "signatures", "fixed", "genome", "mutations")
+_BUNDLED_TIMING = {BUNDLED_TRACK: "Replication time in MCF-7 (GRCh37)"}
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,16 @@ class Field:
     """Each value's words, for a menu."""
     upload: tuple[str, str] | None
     """For an option that also takes a file, that input's label and help."""
+    is_main: bool
+    is_main_upload: bool
+
+    @property
+    def is_file_only(self) -> bool:
+        return bool(self.upload) and not self.choices
+
+    @property
+    def takes_several(self) -> bool:
+        return self.name in SEVERAL_FILES
 
 
 def fields(
@@ -60,6 +75,8 @@ def fields(
         },
         "priors": {"": "The organ's prevalences", FLAT: "Flat"},
         "signatures": {"": "Default", **{each.id: each.title for each in sets}},
+        "track": _BUNDLED_TIMING.copy(),
+        "replication": {"": "No correction", **_BUNDLED_TIMING},
         "objective": {"kl": "KL divergence", "frobenius": "Frobenius", "nsnmf": "Non-smooth NMF"},
         "clustering": {"matching": "With matching", "hierarchical": "Hierarchical", "pam": "PAM"},
     }
@@ -68,8 +85,12 @@ def fields(
         menus["assay"]["exome"] = "Exome or panel (cannot be scored)"
     if kind is GENERATE:
         menus["organ"][""] = "A mix of all"
-    found = {}
-    for name, schema in kind.options.model_json_schema()["properties"].items():
+    if kind.study:
+        del menus["assay"]["exome"]
+    found, properties = {}, kind.options.model_json_schema()["properties"]
+    main = kind.study.main_options if kind.study else _MAIN
+    for name in dict.fromkeys([*(each for each in main if each in properties), *properties]):
+        schema = properties[name]
         value = (values or {}).get(name, schema.get("default"))
         choices = menus.get(name) or {choice: choice for choice in schema.get("enum", ())}
         if choices and value:
@@ -77,6 +98,10 @@ def fields(
         # Only the operator may upload a network, and does so over REST.
         if name != "model":
             plain = schema | schema.get("anyOf", [{}])[0]
-            upload = _UPLOADS[name] if name in kind.file_options else None
-            found[name] = Field(name, plain, value, choices, upload)
+            upload, own = None, (schema["title"], schema["description"])
+            if name in kind.file_options:
+                upload = own if kind.study and not choices else _UPLOADS[name]
+            is_main = name in main
+            is_main_upload = bool(is_main and upload and kind.study)
+            found[name] = Field(name, plain, value, choices, upload, is_main, is_main_upload)
     return found
