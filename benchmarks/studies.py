@@ -84,9 +84,9 @@ def simulated(bench):
 
 def hypoxia(bench):
     data, genomes, start = SHARED / "data", _genomes(bench), time.perf_counter()
-    result = studies.tcga_hypoxia(data, genomes, covariates="CPE")
+    result = studies.tcga_hypoxia(data, genomes)
     seconds = time.perf_counter() - start
-    logs = studies.tcga_hypoxia(data, genomes, covariates="CPE", scale="log")
+    logs = studies.tcga_hypoxia(data, genomes, scale="log")
     rows, on_logs = (
         {r["signature"]: r for r in e.table().rows(named=True)} for e in (result, logs)
     )

@@ -58,7 +58,7 @@ class Joiner:
         def place(name: str, key: str, code: tuple[str, str] | None) -> int:
             if name in exact:
                 return exact[name]
-            if len(found := alike.get(key, ())) == 1:
+            if len(found := alike.get(key, [])) == 1:
                 return found[0]
             if not code:
                 return -1

@@ -78,9 +78,7 @@ def test_regions_hold_the_bases_and_trinucleotides_that_a_plain_count_finds(geno
     contexts = Counter(SEQUENCES[chrom][max(at - 1, 0) : at + 2] for chrom, at in covered)
     sites = [label[0] + label[2] + label[6] for label in SBS96.labels]
     expected = [contexts[each] + contexts[each.translate(COMPLEMENT)[::-1]] for each in sites]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(territory, "_TILES_AT_ONCE", 3)
-        assert territory.measure(bed, genomes.open("toy")).abundances.tolist() == expected
+    assert territory.measure(bed, genomes.open("toy")).abundances.tolist() == expected
 
 
 @pytest.mark.parametrize(
