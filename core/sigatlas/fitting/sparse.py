@@ -109,6 +109,7 @@ def fit_sparse(
     summaries, (noise, bias) = np.zeros((len(_Summary._fields), n, k)), np.full((2, n), np.nan)
     sets, joint, findable = [], [], np.zeros((n, k))
     alike = similarities(signatures.profiles, signatures.profiles) >= _ALIKE
+    least = BACKGROUND * signatures.has_background
     made: dict[tuple[str | None, bytes], Prior] = {}
     for row, (sample, counts) in enumerate(zip(catalogue.samples, catalogue.counts, strict=True)):
         progress(row / n, "Fitting signatures")
@@ -122,7 +123,7 @@ def fit_sparse(
         if not (seen := found.any(axis=0)).any():
             continue
         columns, found = np.flatnonzero(own)[seen], found[:, seen]
-        summaries[:, row, columns] = _summarise(found, BACKGROUND * signatures.has_background)
+        summaries[:, row, columns] = _summarise(found, least)
         names = [signatures.members[j].name for j in columns]
         sets += [(sample, *each) for each in likeliest_sets(found, names)]
         joint += [
@@ -162,8 +163,8 @@ def _summarise(draws: Floats, least: float) -> _Summary:
 
 def likeliest_sets(draws: Floats, names: list[str]) -> list[tuple[float, str]]:
     """Up to five sets, each with its probability. The first is there however unlikely it is."""
-    present = draws > 0
-    counted = Counter(map(bytes, np.ascontiguousarray(present))).most_common(5)
+    present = np.ascontiguousarray(draws > 0).view(f"V{len(names)}").ravel()
+    counted = Counter(present.tolist()).most_common(5)
     return [
         (times / len(draws), ", ".join(name for name, yes in zip(names, key, strict=True) if yes))
         for rank, (key, times) in enumerate(counted)
@@ -182,18 +183,20 @@ def joint_intervals(
     alike = alike[columns][:, columns]
     while len(groups) > 1:
         spread = np.sqrt(covariance.diagonal()) + 1e-100
-        correlation = np.triu(covariance / spread / spread[:, None] * alike)
-        a, b = divmod(int(correlation.argmin()), len(groups))
+        correlation = covariance / spread / spread[:, None] * alike
+        a, b = sorted(divmod(int(correlation.argmin()), len(groups)))
         if correlation[a, b] > _TRADE_OFF:
             break
         groups[a] += groups.pop(b)
-        merge = np.delete(np.eye(len(alike), dtype=bool), b, axis=0)
-        merge[a, b] = True
-        covariance, alike = merge @ covariance @ merge.T, merge @ alike @ merge.T
+        rest = np.arange(len(alike)) != b
+        for table in (covariance, covariance.T, alike, alike.T):
+            table[a] += table[b]
+        covariance, alike = covariance[rest][:, rest], alike[rest][:, rest]
     found = []
     for group in (sorted(each) for each in groups if each[1:]):
         sums = np.sort(draws[:, group].sum(axis=1))
         words = ", ".join(names[j] for j in group)
         lower, upper = _interval(sums).tolist()
-        found.append((words, float((sums > 0).mean()), float(np.median(sums)), lower, upper))
+        median = float(sums[len(sums) // 2] + sums[(len(sums) - 1) // 2]) / 2
+        found.append((words, int(np.count_nonzero(sums)) / len(sums), median, lower, upper))
     return found

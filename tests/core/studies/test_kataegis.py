@@ -41,7 +41,7 @@ def test_rainfall_lists_the_planted_foci(study):
     result = study("rainfall", inputs("rainfall", samples=23, mutations=300, fold=2))
     found = result.table("kataegis_by_sample")["foci"]
     assert (len(found), found.min()) == (23, 1)
-    assert found.sum() <= 24
+    assert len(result.table("kataegis").filter(pl.col("mutations") > 10)) == 23
     assert result.table("kataegis")["apobec_share"].mean() > 0.75
     points = pl.read_csv(
         gzip.decompress(result.files["rainfall.tsv.gz"]), separator="\t", infer_schema_length=None

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sigatlas.fitting.sampler.state import NOISE, Chain
-from sigatlas.kernels import Floats, kernel, subroutine
+from sigatlas.kernels import Floats, inlined, kernel, subroutine
 
 _BIAS_SIZES = (0.5, 0.9, 1.6)
 _BIAS_EVIDENCE = 0.5  # A bias must raise the log evidence by this much.
@@ -73,49 +73,59 @@ def _set_anchor(c: Chain, recent: Floats, level: int, means: Floats, anchor: Flo
         c.r[i] = c.breadth[i] / NOISE[level] ** 2
 
 
+@inlined
+def _overlaps(rows: Floats, first: int, other: Floats, out: Floats) -> None:
+    """Of four rows at once, which takes little longer than one."""
+    a = b = c = d = 0.0
+    for i in range(other.size):
+        a += rows[first, i] * other[i]
+        b += rows[first + 1, i] * other[i]
+        c += rows[first + 2, i] * other[i]
+        d += rows[first + 3, i] * other[i]
+    out[first], out[first + 1], out[first + 2], out[first + 3] = a, b, c, d
+
+
 @subroutine
-def _set_stand_in(c: Chain, anchor: Floats, patterns: int, scaled: Floats) -> None:
-    """The last row of `scaled` holds the channels' weights, and then the scaled counts."""
-    k, width = len(c.place), anchor.size
+def _set_stand_in(c: Chain, anchor: Floats, blind: Floats, scaled: Floats, work: Floats) -> None:
+    """A row of `scaled` is a signature's weighted profile, and then what the bias could explain of
+    it. The last is the counts'. It has spare rows, to make whole fours."""
+    k, width, own, found = len(c.place), anchor.size, work[0], work[1]
     for i in range(width):
-        scaled[k, i] = 1 / math.sqrt(anchor[i] + anchor[i] ** 2 / c.r[i])
+        anchor[i] = 1 / math.sqrt(anchor[i] + anchor[i] ** 2 / c.r[i])
     for j in range(k + 1):
         for i in range(width):
-            scaled[j, i] = scaled[k, i] * (c.w[j, i] if j < k else c.y[i])
-        for a in range(patterns):
-            total = 0.0
-            for i in range(width):
-                total += c.blind[a, i] * scaled[j, i]
-            scaled[j, width + a] = total
+            scaled[j, i] = own[i] = anchor[i] * (c.w[j, i] if j < k else c.y[i])
+        for first in range(0, len(blind), 4):
+            _overlaps(blind, first, own[:width], found)
+        for a in range(len(blind)):
+            scaled[j, width + a], own[width + a] = found[a], -found[a]
+        for first in range(0, j + 1, 4):
+            _overlaps(scaled, first, own[: scaled.shape[1]], found)
         for other in range(min(j + 1, k)):
-            total = 0.0
-            for i in range(width):
-                total += scaled[j, i] * scaled[other, i]
-            for a in range(patterns):
-                total -= scaled[j, width + a] * scaled[other, width + a]
             if j < k:
-                c.gram[j, other] = c.gram[other, j] = total
+                c.gram[j, other] = c.gram[other, j] = found[other]
             else:
-                c.linear[other] = total + 1 / c.usual[other]
+                c.linear[other] = found[other] + 1 / c.usual[other]
 
 
 @subroutine
-def _set_picks(c: Chain) -> None:
+def _set_picks(c: Chain, diagonal: Floats) -> None:
     """Births favour what was nearly accepted, and swaps also favour look-alikes."""
     k = len(c.place)
     for j in range(k):
         odds = c.appeal[0, j] / c.appeal[1, j]
+        diagonal[j] = c.gram[j, j]
         c.picks[k, j] = 0.02 + math.sqrt(min(odds + c.appeal[2, j], 0.5))
     for row in range(k + 1):
-        total = 0.0
+        picks, total = c.picks[row], 0.0
+        for j in range(k * (row < k)):
+            likeness = c.gram[row, j] ** 2 / (diagonal[row] * diagonal[j] + 1e-300)
+            picks[j] = c.picks[k, j] * (likeness * likeness * (row != j) + 1e-3)
         for j in range(k):
-            likeness = 1.0
-            if row < k:
-                likeness = c.gram[row, j] ** 2 / (c.gram[row, row] * c.gram[j, j] + 1e-300)
-            total += c.picks[k, j] * (likeness * likeness * (row != j) + 1e-3)
-            c.picks[row, j] = total
+            total += picks[j]
+            picks[j] = total
         for j in range(k):
-            c.picks[row, j] /= total
+            picks[j] /= total
 
 
 @kernel
@@ -137,8 +147,10 @@ def tune(
                 best, bias = evidence, size
     if bias:
         _set_bias(c, 0, patterns, anchor, caution * bias, np.zeros((count, width + count)))
-    _set_stand_in(c, anchor, count if bias else 0, np.zeros((k + 1, width + count)))
-    _set_picks(c)
+    blind, work = c.blind[: count if bias else 0], np.zeros((2, k + width + count + 4))
+    scaled = np.zeros((k + 4, width + len(blind)))
+    _set_stand_in(c, anchor, blind.astype(np.float64), scaled, work)
+    _set_picks(c, work[0])
     for j in range(k):
         c.gram[j, j] += c.usual[j] ** -2
     return bias
