@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from pydantic import BaseModel, Field
 
-from sigatlas.analysis.kinds import EXTRACT, FIT, find_kind
+from sigatlas.analysis.kinds import EXTRACT, FIT, SEVERAL_FILES, find_kind
 from sigatlas.errors import OptionError
 from sigatlas.files import DATA, InputFile
 from sigatlas.reference.examples import EXAMPLES
@@ -49,9 +49,10 @@ class _Submitter:
         for file in (file for file in files if file.role != DATA):
             if file.role not in kind.file_options:
                 raise OptionError(f"{file.role} takes no file. Upload those to analyse as {DATA}")
-            if roles.count(file.role) > 1 or fields.get(file.role):
+            is_crowded = roles.count(file.role) > 1 and file.role not in SEVERAL_FILES
+            if is_crowded or (fields.get(file.role) and file is files[roles.index(file.role)]):
                 raise OptionError(f"give either one file or a name for {file.role}")
-            fields[file.role] = file.name
+            fields[file.role] = fields.get(file.role) or file.name
         options = kind.options.parse(fields)
         analysis, token = analyses.submit(self.store, self.workspace, kind, options, files, name)
         # Setting the cookie again puts off its expiry.
@@ -78,10 +79,10 @@ def rerun_analysis(analysis: Owned, submitter: Submitter, form: TheForm) -> Acce
     """Start a new analysis of the same files. A field changes an option, and a blank resets it."""
     kind = find_kind(form.fields.get("kind") or analysis.kind)
     replaced = {file.role for file in form.files}
-    files = []
+    files: list[InputFile] = []
     for file in analyses.inputs(submitter.store, analysis):
         is_kept = file.role in kind.file_options and file.role not in replaced
-        if file.role == DATA:
+        if file.role == DATA or any(file.role == each.role for each in files[-1:]):
             files.append(file)
         elif is_kept and form.fields.get(file.role, file.name) == file.name:
             files.append(file)

@@ -9,7 +9,8 @@ from sqlalchemy import func, select
 from sigatlas.errors import SigAtlasError
 from sigatlas.files import InputFile
 from sigatlas.paths import MIGRATIONS
-from sigatlas.reference.examples import EXAMPLE_GENOME, EXAMPLE_GENOME_FILE
+from sigatlas.reference.examples import EXAMPLE_GENOME, EXAMPLE_GENOME_FILE, SIMULATED_GENOME
+from sigatlas.studies import simulating
 from sigatlas_app.store import Store
 from sigatlas_app.store.signatures import seed_atlas, seed_signatures
 
@@ -51,4 +52,6 @@ def migrate(store: Store) -> None:
     genomes = store.genomes()
     if not genomes.find(EXAMPLE_GENOME):
         genomes.add(EXAMPLE_GENOME, InputFile.at(EXAMPLE_GENOME_FILE))
+    if not genomes.find(SIMULATED_GENOME):
+        genomes.add(SIMULATED_GENOME, simulating.genome_file())
     store.queue.prepare()
