@@ -1,5 +1,7 @@
 """The `sigatlas` command. Each command imports what it needs when it runs, so help is quick."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -54,6 +56,9 @@ def _root(
 def main() -> None:
     # Our matrices are small, and the cores are shared out by sample.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make a million objects that live to the end. Searching them took a fifth of a fit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="sigatlas")
     except (SigAtlasError, OSError) as error:
