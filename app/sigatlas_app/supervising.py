@@ -13,6 +13,7 @@ from sigatlas_app.store.queue import LARGE, SMALL
 
 _ONE_THREAD = dict.fromkeys(("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
 _RESTART_SECONDS = 2
+_STOP_SECONDS = 3
 
 
 class Workers:
@@ -43,6 +44,9 @@ class Workers:
             ) as process:
                 while process.poll() is None and not self._stopping.wait(0.2):
                     pass
+                # This closes its input, at which it hands its steps back and ends.
+                with suppress(subprocess.TimeoutExpired):
+                    process.communicate(timeout=_STOP_SECONDS)
                 # Leases make it safe to stop a worker at any moment.
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
@@ -50,7 +54,9 @@ class Workers:
                 print("A worker stopped, and is starting again", file=sys.stderr)
 
     def wait(self) -> None:
-        self._stopping.wait()
+        # Polars has the system restart an untimed wait after Ctrl-C, which is then never seen.
+        while not self._stopping.wait(0.5):
+            pass
 
     def __enter__(self) -> Self:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

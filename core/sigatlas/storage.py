@@ -11,6 +11,9 @@ from typing import BinaryIO, cast
 import fsspec
 from filelock import FileLock
 
+_BLOCK_BYTES = 8 << 20
+"""Each open remote file holds this much, and S3 takes 10,000 such parts."""
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
@@ -40,12 +43,25 @@ class FileStore:
         return f"{self._root}/{key}"
 
     def write(self, key: str, source: BinaryIO) -> None:
+        """The file appears whole or not at all."""
         path = self._path(key)
-        with replacing(Path(path)) if self._is_local else self._fs.open(path, "wb") as out:
+        with replacing(Path(path)) if self._is_local else self._uploading(path) as out:
             shutil.copyfileobj(source, out, 1 << 20)
 
+    @contextmanager
+    def _uploading(self, path: str) -> Iterator[BinaryIO]:
+        """Closing a remote file publishes it, even when an error has cut it short."""
+        out = self._fs.open(path, "wb", block_size=_BLOCK_BYTES)
+        try:
+            yield out
+        except BaseException:
+            out.closed = True
+            out.discard()
+            raise
+        out.close()
+
     def open(self, key: str) -> BinaryIO:
-        return cast(BinaryIO, self._fs.open(self._path(key), "rb"))
+        return cast(BinaryIO, self._fs.open(self._path(key), "rb", block_size=_BLOCK_BYTES))
 
     def read(self, key: str) -> bytes:
         return cast(bytes, self._fs.cat_file(self._path(key)))

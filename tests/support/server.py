@@ -34,6 +34,13 @@ def until(condition, seconds=120):
     return value
 
 
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 def result_of(client, response):
     """The state in which an accepted analysis ends."""
     assert response.status_code == 202, response.text

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from tests.support import simulated
-from tests.support.server import Server, result_files, result_of, sigatlas, until
+from tests.support.server import Server, is_alive, result_files, result_of, sigatlas, until
 
 COHORT = simulated.catalogue_text(simulated.tumours(40))
 # About ten steps of half a second each.
@@ -85,13 +85,6 @@ def test_stopping_leaves_no_process_and_the_next_start_resumes(
     assert "Traceback" not in server.log.read_text()
     with Server(settings, tmp_path / "log") as server:
         assert result_files(server.client, result_of(server.client, response)) == expected
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_the_commands_of_the_compose_file_run_a_job(pytestconfig, new_settings, tmp_path):

@@ -1,20 +1,13 @@
 """One Celery worker: `python -m sigatlas_worker QUEUES SLOTS`. `sigatlas worker` starts these."""
 
 import os
-import signal
 import sys
-import threading
 
-
-def _stop_with_parent() -> None:
-    """The parent holds our standard input open, so this ends however the parent does."""
-    while os.read(0, 1):
-        pass
-    os.killpg(os.getpid(), signal.SIGKILL)
+from sigatlas_worker.stopping import stop_with_parent
 
 
 def main() -> None:
-    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    stop_with_parent()
     from sigatlas_worker.tasks import app
 
     queues, slots = sys.argv[1:]

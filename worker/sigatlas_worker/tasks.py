@@ -1,7 +1,6 @@
 """The Celery app: one task, a warm start for each slot, and the sweeper."""
 
 import logging
-import os
 import threading
 import time
 from typing import Any
@@ -11,8 +10,10 @@ from celery.worker.state import active_requests
 
 from sigatlas_app.settings import load_settings
 from sigatlas_app.store import Store, analyses, leases
+from sigatlas_app.store.database import patiently
 from sigatlas_app.store.queue import TASK
-from sigatlas_worker.running import run_step
+from sigatlas_worker import stopping
+from sigatlas_worker.running import hand_back, run_step
 
 log = logging.getLogger(__name__)
 
@@ -28,17 +29,23 @@ def step(step_id: int) -> None:
 def warm_slot(**details: Any) -> None:
     from sigatlas.analysis.warming import warm  # Only slots do science.
 
+    stopping.before_stopping(lambda: hand_back(store))
     warm(store.genomes())
 
 
 def sweep_forever() -> None:
+    pause = min(store.settings.lease_seconds / 4, 2)
     while True:
         try:
+            # If the database has just come back, the heartbeats get to renew their leases first.
+            patiently(store.database.ping)
+            time.sleep(pause)
             leases.sweep(store)
+            leases.refill(store)
             analyses.remove_leftovers(store)
         except Exception as error:  # The database or the file store may come back.
             log.warning("The sweep failed: %s", error)
-        time.sleep(min(store.settings.lease_seconds / 4, 2))
+            time.sleep(pause)
 
 
 def start_sweeper(**details: Any) -> None:
@@ -53,7 +60,7 @@ def stop_if_an_idle_slot_dies(pool: Any) -> None:
         alive = set(pool.info["processes"])
         if (dead := slots - alive) and dead - {each.worker_pid for each in active_requests}:
             log.warning("An idle slot died")
-            os._exit(1)
+            stopping.stop()
         slots = alive
         time.sleep(0.5)
 

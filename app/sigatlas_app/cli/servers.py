@@ -24,13 +24,13 @@ def _store(*, migrate: bool = False) -> Iterator["Store"]:
 
     from sigatlas_app.settings import load_settings
     from sigatlas_app.store import Store, setup
+    from sigatlas_app.store.database import reason
 
     try:
         store = Store(load_settings())
         (setup.migrate if migrate else setup.require_migrated)(store)
     except (ArgumentError, OperationalError) as error:
-        reason = str(getattr(error, "orig", error)).strip().splitlines()[0]
-        raise SigAtlasError(f"the database cannot be opened: {reason}") from None
+        raise SigAtlasError(f"the database cannot be opened: {reason(error)}") from None
     try:
         yield store
     finally:

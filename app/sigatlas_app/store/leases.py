@@ -21,6 +21,8 @@ from sigatlas_app.store.queue import LARGE, SMALL
 
 MAX_FAILURES = 3
 
+_MOST_SWEPT = 500
+
 Ready = list[tuple[int, str]]
 """Steps to announce once their transaction has committed, each as its id and its queue."""
 
@@ -36,6 +38,10 @@ class Claim:
     def is_latest(self) -> ColumnElement[bool]:
         step = self.step
         return and_(Step.id == step.id, Step.attempt == step.attempt, Step.status.in_(ACTIVE))
+
+    @property
+    def is_held(self) -> ColumnElement[bool]:
+        return and_(self.is_latest, Step.status == Status.running)
 
 
 def output_folder(analysis: Analysis, step: Step) -> str:
@@ -64,8 +70,8 @@ def end(session: Session, analysis: Analysis, status: Status, error: str | None 
     """End a locked analysis. Its running steps find out at their next heartbeat."""
     unfinished = update(Step).where(Step.analysis_id == analysis.id, Step.status.in_(ACTIVE))
     session.execute(unfinished.values(status=Status.cancelled))
-    analysis.status, analysis.error = status, error
-    analysis.finished = session.scalar(select(Now()))
+    now = session.scalar(select(Now()))
+    analysis.status, analysis.error, analysis.finished = status, error, now
 
 
 def _change(session: Session, condition: ColumnElement[bool], **values: Any) -> Step | None:
@@ -98,12 +104,16 @@ def renew(store: Store, claim: Claim, progress: float, message: str | None) -> b
 
 
 def finish(store: Store, claim: Claim, files: list[str], plan: Plan | None) -> Ready | None:
-    """Record a step whose `files` are in its output folder. None if it was too late."""
+    """Record a step whose `files` are in its output folder. None if it was too late.
+
+    It may be repeated, as when the answer to its commit was lost.
+    """
     with store.database.write() as session:
         analysis = lock(session, claim.analysis.id)
         step = _change(session, claim.is_latest, status=Status.done, progress=1.0, message=None)
         if analysis is None or step is None:
-            return None
+            own = select(Step.status).filter_by(id=claim.step.id, attempt=claim.step.attempt)
+            return [] if session.scalar(own) == Status.done else None
         others = select(Step.id).filter_by(analysis_id=analysis.id).where(Step.status.in_(ACTIVE))
         if session.scalar(others.limit(1)):
             return []
@@ -126,12 +136,12 @@ def fail(store: Store, claim: Claim, reason: str) -> None:
 def _requeue(
     store: Store, analysis_id: str, which: ColumnElement[bool], fault: str | None, **values: Any
 ) -> None:
-    """Queue a step again. A `fault` counts against it, and the last one ends the analysis."""
-    values |= {
-        "status": Status.queued,
-        "progress": 0.0,
-        "failures": Step.failures + int(bool(fault)),
-    }
+    """Queue a step again. A `fault` counts against it, and the last one ends the analysis.
+
+    A step with a `message` is resting, and is not announced until it is due.
+    """
+    values = {"status": Status.queued, "progress": 0.0, "message": None} | values
+    values["failures"] = Step.failures + int(bool(fault))
     with store.database.write() as session:
         analysis = lock(session, analysis_id)
         step = _change(session, which, due=Now() + store.settings.lease_seconds, **values)
@@ -141,17 +151,24 @@ def _requeue(
             step.status = Status.failed
             end(session, analysis, Status.failed, f"{fault}. It was tried {step.failures} times")
             return
-    store.queue.send([(step.id, step.queue)])
+    if not step.message:
+        store.queue.send([(step.id, step.queue)])
 
 
 def retry(store: Store, claim: Claim, fault: str) -> None:
-    """Give a step up after a fault that may pass."""
-    _requeue(store, claim.analysis.id, claim.is_latest, fault)
+    """Give a step up after a fault, and allow a lease's time for that to pass."""
+    message = f"Waiting to try again: {fault}"
+    _requeue(store, claim.analysis.id, claim.is_held, fault, message=message)
+
+
+def release(store: Store, claim: Claim) -> None:
+    """Give a step up through no fault of its own. Its worker can record nothing more."""
+    _requeue(store, claim.analysis.id, claim.is_latest, None, attempt=Step.attempt + 1)
 
 
 def postpone(store: Store, claim: Claim) -> None:
     """Move a step that turned out to be large out of the way of small ones."""
-    _requeue(store, claim.analysis.id, claim.is_latest, None, queue=LARGE)
+    _requeue(store, claim.analysis.id, claim.is_held, None, queue=LARGE)
 
 
 def sweep(store: Store) -> None:
@@ -159,7 +176,7 @@ def sweep(store: Store) -> None:
     overdue = Step.due < Now()
     with store.database.read() as session:
         query = select(Step).where(Step.status.in_(ACTIVE), overdue).order_by(Step.id)
-        steps = session.scalars(query.limit(500)).all()
+        steps = session.scalars(query.limit(_MOST_SWEPT)).all()
     for step in steps:
         still = and_(Step.id == step.id, Step.status == step.status, overdue)
         if step.status == Status.running:
@@ -174,3 +191,14 @@ def sweep(store: Store) -> None:
             stale = _change(session, still, due=Now() + wait)
         if stale:
             store.queue.send([(stale.id, stale.queue)])
+
+
+def refill(store: Store) -> None:
+    """If steps wait and their queue is empty, their messages were lost. Do not wait until they are
+    due, which in a long backlog may be minutes."""
+    for queue in (SMALL, LARGE):
+        waiting = select(Step.id).filter_by(status=Status.queued, queue=queue, message=None)
+        with store.database.read() as session:
+            steps = session.scalars(waiting.order_by(Step.id).limit(_MOST_SWEPT)).all()
+        if steps and not store.queue.length(queue):
+            store.queue.send([(step, queue) for step in steps])

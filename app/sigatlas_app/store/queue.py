@@ -37,14 +37,22 @@ class Queue:
             self.celery.conf.broker_url = quote(str(settings.home / "queue.db"), safe="")
             self.celery.conf.broker_transport = "sigatlas_app.store.transport:Transport"
         else:
-            self.celery.conf.broker_transport_options = {"socket_connect_timeout": 2}
+            self.celery.conf.broker_transport_options = {
+                "socket_connect_timeout": 2,
+                "socket_timeout": 5,
+            }
 
     def prepare(self) -> None:
         """Make the embedded queue's tables, which processes that start together would race for."""
         if self._is_embedded:
-            with self.celery.connection_for_write() as connection:
-                for name in (SMALL, LARGE):
-                    connection.default_channel.queue_declare(name)
+            for name in (SMALL, LARGE):
+                self.length(name)
+
+    def length(self, name: str) -> int:
+        """The messages that no worker has taken yet. It raises if the broker is down."""
+        with self.celery.connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0)
+            return int(connection.default_channel.queue_declare(name).message_count)
 
     def send(self, steps: Iterable[tuple[int, str]]) -> None:
         """Announce committed steps, each as its id and its queue."""

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from kombu.transport import sqlalchemy
 from sqlalchemy import URL, Engine, create_engine, event
+from sqlalchemy.exc import OperationalError
 
 _OLDEST = (
     "SELECT min(m.id) FROM kombu_message m JOIN kombu_queue q ON q.id = m.queue_id WHERE q.name = ?"
@@ -29,10 +30,13 @@ class Channel(sqlalchemy.Channel):  # type: ignore[misc]
     def _get(self, queue: str) -> Any:
         """Take a message away. Kombu's own locks the file at each poll, and deletes nothing."""
         engine, _ = self._open()
-        with engine.begin() as connection:
-            oldest = connection.exec_driver_sql(_OLDEST, (queue,)).scalar()
-            take = "DELETE FROM kombu_message WHERE id = ? RETURNING payload"
-            payload = oldest and connection.exec_driver_sql(take, (oldest,)).scalar()
+        try:
+            with engine.begin() as connection:
+                oldest = connection.exec_driver_sql(_OLDEST, (queue,)).scalar()
+                take = "DELETE FROM kombu_message WHERE id = ? RETURNING payload"
+                payload = oldest and connection.exec_driver_sql(take, (oldest,)).scalar()
+        except OperationalError:  # A full disk would end the worker, and its steps with it.
+            raise Empty from None
         if not payload:
             raise Empty
         return json.loads(payload)
