@@ -4,42 +4,17 @@ import errno
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import sqlalchemy as sa
 
 from sigatlas.analysis import catalogue, fit
 from sigatlas.analysis.methods import bootstrap
 from sigatlas_app.store import analyses, leases
-from sigatlas_app.store.models import Leftover, Step
 from sigatlas_worker.running import run_step
 from tests.support import simulated
 from tests.support.server import result_files, until
 from tests.support.simulated import record, vcf
+from tests.support.steps import let_time_pass, steps
 
 TUMOUR = vcf([record(position) for position in range(20, 900, 10)])
-
-
-def steps(store):
-    with store.database.read() as session:
-        return session.scalars(sa.select(Step).order_by(Step.id)).all()
-
-
-def let_time_pass(store):
-    with store.database.write() as session:
-        for model in (Step, Leftover):
-            session.execute(sa.update(model).values(due=0))
-
-
-@pytest.fixture
-def sent(store, monkeypatch):
-    messages = []
-    monkeypatch.setattr(store.queue, "send", messages.extend)
-    return messages
-
-
-@pytest.fixture
-def state(client, submit, sent):
-    path = submit(organ="Breast").headers["Location"]
-    return lambda: client.get(path).json()
 
 
 def test_of_many_workers_one_claims(store, state):

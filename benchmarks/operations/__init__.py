@@ -1,0 +1,1 @@
+"""Load and fault runs against whole deployments, on loopback. See docs/resilience.md."""
