@@ -3,10 +3,10 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 import fsspec
 from filelock import FileLock
@@ -28,6 +28,19 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+class _Contents(Sequence[bytes]):
+    def __init__(self, read: Callable[[str], bytes], keys: list[str]) -> None:
+        self._read, self._keys = read, keys
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __getitem__(self, at: int | slice) -> Any:
+        if isinstance(at, slice):
+            return _Contents(self._read, self._keys[at])
+        return self._read(self._keys[at])
 
 
 class FileStore:
@@ -65,6 +78,10 @@ class FileStore:
 
     def read(self, key: str) -> bytes:
         return cast(bytes, self._fs.cat_file(self._path(key)))
+
+    def read_each(self, keys: list[str]) -> Sequence[bytes]:
+        """Each is read only when it is asked for."""
+        return _Contents(self.read, keys)
 
     def names(self, folder: str) -> list[str]:
         try:

@@ -6,6 +6,7 @@ import logging
 import threading
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 from sqlalchemy.exc import OperationalError, SQLAlchemyError
 
@@ -103,7 +104,7 @@ def _attempt(store: Store, claim: Claim) -> Ready:
             if claim.step.queue == SMALL:
                 job.genomes.before_download = _refuse_download
             output = KINDS[claim.analysis.kind].run_step(claim.step.stage, job, claim.step.chunk)
-            for name, content in output.files.items():
+            for name, content in chain(output.files.items(), output.aside.items()):
                 store.files.write(f"{folder}/{name}", io.BytesIO(content))
     except _LeaseLostError:
         pass

@@ -6,6 +6,7 @@ import numpy as np
 from fastapi import HTTPException
 
 from sigatlas.analysis.cautions import STATUS_WARNINGS
+from sigatlas.analysis.digest import times_called
 from sigatlas.analysis.fitted import POOR_FIT
 from sigatlas.analysis.generate import load_truth
 from sigatlas.analysis.methods.bootstrap import BootstrapDetail
@@ -16,11 +17,10 @@ from sigatlas.figures import cohort, replicates, sample
 from sigatlas.figures.profiles import profile
 from sigatlas.fitting import sparse
 from sigatlas.fitting.diagnostics import OUTLIER_MIN_SAMPLES
-from sigatlas.fitting.fit import Fit
 from sigatlas.options import GenerateOptions
-from sigatlas.signatures import Signature
+from sigatlas.signatures import Signature, SignatureSet
 from sigatlas.signet import posterior
-from sigatlas_app.reporting import comparison, overview
+from sigatlas_app.reporting import comparison
 from sigatlas_app.store.results import Result
 
 ROWS = 100
@@ -32,10 +32,10 @@ def result_view(
     result: Result, sample: str | None, page: int, group: str | None
 ) -> tuple[str, dict[str, Any]]:
     """The template, and its values."""
-    names, fitted = result.samples["sample"], result.fitted
+    names = result.samples["sample"]
     if sample and not any(each.name == sample for each in result.cohort.samples):
         raise HTTPException(404, "this analysis has no sample of that name")
-    view: dict[str, Any] = {"fit": fitted.fit, "diagnostics": fitted.diagnostics} if fitted else {}
+    view: dict[str, Any] = {"diagnostics": result.samples}
     view["caveat"] = SHARED_BACKGROUND * (SHARED_BACKGROUND in result.summary["notes"])
     if not sample and len(names) > 1:
         return "cohort.html", view | _cohort_view(result, page, group)
@@ -60,8 +60,9 @@ def _sample_view(result: Result, name: str) -> dict[str, Any]:
     }
     if row is None or result.fitted is None or not view["mutations"]:
         profiles = [(each, int(own.sum()), profile(each, own)) for each, own in counts.items()]
-        return view | {"profiles": profiles}
-    detail, fit = result.fitted.detail(row), result.fitted.fit
+        return view | {"profiles": profiles, "fit": result.overview}
+    detail, trust = result.fitted.detail(row), result.fitted.trust(row)
+    fit, row = detail.fit, detail.row  # Of a large cohort, this is only the sample's chunk.
     found, members = detail.report.exposures, fit.signatures.members
     warnings += [POOR_FIT] * bool(fit.fits_poorly[row])
     figures = dict(zip(("catalogue", "model", "residual"), sample.spectra(fit, row), strict=True))
@@ -82,49 +83,48 @@ def _sample_view(result: Result, name: str) -> dict[str, Any]:
     order = np.lexsort((-detail.limits, -chances)).tolist()
     return view | {
         "report": detail.report,
-        "trust": result.fitted.trust(row),
+        "fit": fit,
+        "trust": trust,
         "rows": [(found[j], members[j]) for j in ranked if found[j].verdict],
         "unseen": [found[j] for j in order if found[j].verdict and not exposures[j]],
         "figures": figures | {"conversion": sample.conversion(detail)},
     }
 
 
-def _commonest(fit: Fit) -> list[tuple[Signature, int]]:
+def _commonest(signatures: SignatureSet, called: list[int]) -> list[tuple[Signature, int]]:
     """The signatures that any sample has, and in how many each is."""
-    present = ((fit.exposures > 0) & (fit.chances > posterior.CALL)).sum(axis=0)
-    order = (-present).argsort(kind="stable")
-    return [(fit.signatures.members[j], present[j]) for j in order if present[j]]
+    found = [each for each in zip(signatures.members, called, strict=True) if each[1]]
+    return sorted(found, key=lambda each: -each[1])
 
 
 def _cohort_view(result: Result, page: int, group: str | None) -> dict[str, Any]:
-    rows = slice((page - 1) * ROWS, page * ROWS)
-    table = result.samples[rows].to_dicts()
-    pages = -(-len(result.samples) // ROWS)
+    overview = result.overview
+    samples = overview.table if overview else result.samples
+    table, pages = samples[(page - 1) * ROWS : page * ROWS].to_dicts(), -(-len(samples) // ROWS)
     view: dict[str, Any] = {"sample": None, "page": page, "pages": pages, "rows": table}
-    files = {each.name: each for each in result.cohort.samples}
-    for entry in table:
-        entry["files"] = result.cohort.files_of(files[entry["sample"]])
+    if overview is None:
+        files = {each.name: each for each in result.cohort.samples}
+        for entry in table:
+            entry["files"] = result.cohort.files_of(files[entry["sample"]])
     view["shows_files"] = any(len(entry["files"]) > 1 for entry in table)
-    if result.fitted is None or result.columns is None:
+    if overview is None:
         return view
-    fit, groups = result.fitted.fit, result.groups
-    headings = groups["column"].unique(maintain_order=True).to_list()
+    headings = result.groups["column"].unique(maintain_order=True).to_list()
     if group and group not in headings:
         raise HTTPException(404, "the sample sheet has no column of that name that makes groups")
-    names, totals = fit.signatures.names, fit.catalogue.totals
-    for entry, exposures in zip(table, fit.exposures[rows], strict=True):
-        entry["largest"] = names[exposures.argmax()] if exposures.any() else None
     return view | {
-        "common": _commonest(fit)[:3],
-        "tested": (totals > 0).sum() >= OUTLIER_MIN_SAMPLES,
+        "fit": overview,
+        "poor": overview.poor,
+        "common": _commonest(overview.signatures, overview.called)[:3],
+        "tested": (overview.table["mutations"] > 0).sum() >= OUTLIER_MIN_SAMPLES,
         "limits": {
             "points": cohort.MOST_POINTS,
             "tested": OUTLIER_MIN_SAMPLES,
         },
-        "overview": overview(result.columns, fit.is_present),
-        "errors": cohort.errors(fit),
+        "overview": overview.figures,
+        "errors": overview.errors,
         "headings": headings,
-        "comparison": comparison(groups, group or headings[0]) if headings else None,
+        "comparison": comparison(result.groups, group or headings[0]) if headings else None,
     }
 
 
@@ -134,7 +134,7 @@ def generated_view(job: Job[GenerateOptions]) -> dict[str, Any]:
     return {
         "fit": truth,
         "median": float(np.median(catalogue.totals)),
-        "common": _commonest(truth),
+        "common": _commonest(truth.signatures, times_called(truth).tolist()),
         "column_size": columns.size,
         "figures": {
             "exposures": cohort.exposures(columns),

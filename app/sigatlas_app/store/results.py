@@ -8,10 +8,12 @@ from typing import Any
 import polars as pl
 
 from sigatlas.analysis.cohort import Cohort, read_cohort
+from sigatlas.analysis.digest import Digest
 from sigatlas.analysis.fitted import Fitted
 from sigatlas.analysis.hrdetect import Scores, load_scores
 from sigatlas.analysis.kinds import FIT, HRDETECT
-from sigatlas.figures.cohort import Columns
+from sigatlas.analysis.overview import Overview
+from sigatlas.analysis.steps import Job
 from sigatlas.fitting.groups import read_groups
 from sigatlas_app.store import Store, analyses
 from sigatlas_app.store.models import Analysis
@@ -19,21 +21,50 @@ from sigatlas_app.store.models import Analysis
 
 @dataclass(frozen=True)
 class Result:
+    """Each part is read when a view first needs it."""
+
+    kind: str
+    job: Job[Any]
     summary: dict[str, Any]
-    cohort: Cohort
-    fitted: Fitted | None
-    scores: Scores | None
     groups: pl.DataFrame
 
     @cached_property
-    def columns(self) -> Columns | None:
-        return Columns(self.fitted.fit) if self.fitted else None
+    def cohort(self) -> Cohort:
+        return read_cohort(self.job)
+
+    @cached_property
+    def scores(self) -> Scores | None:
+        return load_scores(self.job, self.cohort) if self.kind == HRDETECT.name else None
+
+    @cached_property
+    def fitted(self) -> Fitted | None:
+        if self.kind != FIT.name:
+            return None
+        stored = self.stored_overview
+        p_values = stored.table["exact_outlier_p"].to_numpy() if stored else None
+        return Fitted.load(self.job, self.cohort, p_values)
+
+    @cached_property
+    def stored_overview(self) -> Overview | None:
+        return Overview.load(self.job) if self.kind == FIT.name else None
+
+    @cached_property
+    def _digest(self) -> Digest | None:
+        return Digest.of(self.fitted) if self.fitted else None
+
+    @cached_property
+    def overview(self) -> Overview | None:
+        if self.stored_overview or not self._digest:
+            return self.stored_overview
+        return Overview.of(self.cohort, self._digest)
 
     @cached_property
     def samples(self) -> pl.DataFrame:
         """A row for each sample, with its diagnostics if it was fitted."""
-        if self.fitted:
-            return self.fitted.diagnostics
+        if self.stored_overview:
+            return self.stored_overview.table
+        if self._digest:
+            return self._digest.diagnostics
         table = pl.DataFrame({"sample": [each.name for each in self.cohort.samples]})
         lead = self.cohort.catalogue
         columns = {"status": (lead.samples, pl.Series(lead.statuses(), dtype=pl.String))}
@@ -59,10 +90,6 @@ def _load(store: Store, analysis_id: str) -> Result:
     analysis = analyses.find(store, analysis_id)
     if analysis is None:
         raise FileNotFoundError("the analysis was deleted")
-    job = analyses.job(store, analysis)
-    cohort = read_cohort(job)
-    fitted = Fitted.load(job, cohort) if analysis.kind == FIT.name else None
-    scores = load_scores(job, cohort) if analysis.kind == HRDETECT.name else None
     summary = json.loads(store.files.read(analysis.results["result.json"]))
     groups = store.files.read(key) if (key := analysis.results.get("groups.tsv")) else None
-    return Result(summary, cohort, fitted, scores, read_groups(groups))
+    return Result(analysis.kind, analyses.job(store, analysis), summary, read_groups(groups))

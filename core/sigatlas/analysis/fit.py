@@ -4,7 +4,6 @@ import hashlib
 import json
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
 from sigatlas.analysis import auto, reading
@@ -12,27 +11,25 @@ from sigatlas.analysis import catalogue as common
 from sigatlas.analysis.assay import check_assay, find_assay
 from sigatlas.analysis.attribution import attribution_files, check_attribution
 from sigatlas.analysis.cohort import read_cohort
+from sigatlas.analysis.fit_tables import write_tables
 from sigatlas.analysis.fitted import POOR_FIT, Fitted, Setup
 from sigatlas.analysis.methods import method_named
 from sigatlas.analysis.methods.sparse import set_tables
 from sigatlas.analysis.organs import expected_organs, sample_organs
+from sigatlas.analysis.overview import Overview
+from sigatlas.analysis.packed import Packed
 from sigatlas.analysis.reading import read
 from sigatlas.analysis.steps import Job, Output, Plan, chunk_size
-from sigatlas.analysis.trust import Suspect
 from sigatlas.catalogue import Catalogue
 from sigatlas.errors import listed
 from sigatlas.fitting.choosing import rescaling
-from sigatlas.fitting.detection import VERDICTS
-from sigatlas.fitting.groups import compare_groups
 from sigatlas.options import FitOptions
-from sigatlas.tables import frame_tsv, from_parquet, matrix_tsv, rounded, to_parquet
+from sigatlas.tables import from_parquet, to_parquet
 
 __all__ = ["check", "fit", "gather", "read", "report"]
 
 MOST_COMPARED = 100
 """Up to so many samples, `auto` also writes the other methods' exposures."""
-MOST_SEARCHED = 1_000
-"""The poorest fits, whose residuals are searched."""
 
 
 def check(job: Job[FitOptions]) -> Plan:
@@ -87,20 +84,21 @@ def fit(job: Job[FitOptions], chunk: int) -> Output:
 
 def report(job: Job[FitOptions], chunk: int) -> Output:
     cohort = read_cohort(job)
-    fitted = Fitted.load(job, cohort)
-    result, method = fitted.fit, fitted.method
-    files = common.cohort_files(job, cohort) | _tables(fitted) | _trust_tables(fitted)
+    fitted, files = Fitted.load(job, cohort), Packed(common.cohort_files(job, cohort))
+    method, signatures = fitted.method, fitted.setup.signatures
+    digest = write_tables(fitted, files)
     for name in _others(job):
         other = fitted.setup.restored(job, name, cohort.catalogue)
         files[f"exposures.{name}.tsv"] = other.to_tsv(other.exposures, unassigned=other.unassigned)
         if name == "sparse":
-            files |= set_tables(other)
+            files.update(set_tables(other))
     if job.options.per_mutation:
-        files |= attribution_files(job, cohort, result)
-    signatures, poor = result.signatures, result.samples_where(result.fits_poorly)
+        files.update(attribution_files(job, cohort, fitted.fit))
+    result, diagnostics = digest.fit, digest.diagnostics
+    poor = result.samples_where(diagnostics["poor_fit"].to_numpy())
     warnings = [f"{POOR_FIT}: {listed(poor)}."] if poor else []
     summary = common.summarise("fit", job, cohort) | {
-        "warnings": cohort.warnings + warnings + method.warnings(result),
+        "warnings": cohort.warnings + warnings + method.warnings(result, diagnostics),
         "notes": cohort.notes + json.loads(job.load("gather", "notes.json")[0]),
         "method": fitted.setup.lead,
         "signatures": {
@@ -112,45 +110,5 @@ def report(job: Job[FitOptions], chunk: int) -> Output:
         },
         "outliers": result.samples_where(result.is_outlier),
     }
-    return common.results(files, summary | method.summary(job))
-
-
-def _tables(fitted: Fitted) -> dict[str, bytes]:
-    result = fitted.fit
-    catalogue, signatures = result.catalogue, result.signatures
-    residuals = rounded(catalogue.counts - result.model).T
-    files = {
-        "exposures.tsv": result.to_tsv(result.exposures, unassigned=result.unassigned),
-        "lower.tsv": result.to_tsv(result.lower),
-        "upper.tsv": result.to_tsv(result.upper),
-        "diagnostics.tsv": frame_tsv(fitted.diagnostics),
-        "residuals.tsv": matrix_tsv(
-            "MutationType", catalogue.type.labels, catalogue.samples, residuals
-        ),
-        "signatures.tsv": signatures.to_tsv(),
-    }
-    if signatures.info.reference_set:
-        names, conversion = signatures.conversion()
-        files["reference_exposures.tsv"] = result.to_tsv(
-            result.exposures @ conversion, names, unassigned=result.unassigned
-        )
-    if len(groups := compare_groups(result, fitted.cohort.facts, fitted.job.options.seed)):
-        digits = pl.col("median", "mean").round(4), pl.col("p", "q").round_sig_figs(4)
-        files["groups.tsv"] = frame_tsv(groups.with_columns(digits))
-    return files | fitted.method.tables(result)
-
-
-def _trust_tables(fitted: Fitted) -> dict[str, bytes]:
-    result = fitted.fit
-    samples, names = result.catalogue.samples, result.signatures.names
-    poor = np.flatnonzero(result.fits_poorly)
-    poorest = np.sort(poor[np.argsort(result.fit_p_values[poor], kind="stable")[:MOST_SEARCHED]])
-    rows = [
-        (samples[row], *dict(each).values()) for row in poorest for each in fitted.suspects.of(row)
-    ]
-    schema = {"sample": str} | {name: f.annotation for name, f in Suspect.model_fields.items()}
-    return {
-        "verdicts.tsv": matrix_tsv("sample", samples, names, result.verdicts, words=VERDICTS),
-        "detection_limits.tsv": result.to_tsv(result.limits, digits=3),
-        "suspects.tsv": frame_tsv(pl.DataFrame(rows, schema, orient="row")),  # type: ignore[arg-type]
-    }
+    aside = Overview.of(cohort, digest).files() if fitted.is_large else {}
+    return replace(common.results(files, summary | method.summary(job)), aside=aside)

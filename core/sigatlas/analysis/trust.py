@@ -11,7 +11,7 @@ from sigatlas.atlas.similarity import similarities
 from sigatlas.fitting.fit import Fit
 from sigatlas.fitting.goodness import search_residual
 from sigatlas.fitting.sparse import SparseFit
-from sigatlas.kernels import Floats
+from sigatlas.kernels import Bools, Floats
 from sigatlas.signatures import SignatureSet, SignatureSource, load_set, newest_cosmic
 
 # Two methods disagree on a signature if their shares are this far apart, or half as far with 0.
@@ -75,13 +75,18 @@ class Suspects:
         return similarities(self.fit.signatures.profiles, self._profiles)
 
     def of(self, row: int) -> Iterator[Suspect]:
-        fit, used = self.fit, self.fit.is_used[row]
-        if not fit.fits_poorly[row] or not used.any():
+        if self.fit.fits_poorly[row]:
+            yield from self.search(row, self.fit.is_used[row], self.fit.full_model[row])
+
+    def search(self, row: int, used: Bools, model: Floats) -> Iterator[Suspect]:
+        """Given the row's `is_used` and `full_model`, where `fit` has only exposures."""
+        fit = self.fit
+        if not used.any():
             return
         names = [(each.info.id, name) for each in self._sets for name in each.names]
         is_new = self._likeness[used].max(axis=0) < _SAME_PROFILE
         for found in search_residual(
-            fit.catalogue.counts[row], fit.signatures.profiles[used], fit.full_model[row],
+            fit.catalogue.counts[row], fit.signatures.profiles[used], model,
             self._profiles, is_new, fit.tolerance,
         ):  # fmt: skip
             set_id, name = names[found.candidate]

@@ -51,12 +51,13 @@ class Method(Protocol):
         """A fit from its catalogue, its signatures, and the arrays and frames that were stored."""
 
     def tables(self, fit: Any) -> dict[str, bytes]:
-        """Its own result files."""
+        """Its own result files. A cohort's rows are those of its parts, in turn."""
 
     def diagnostics(self, fit: Any) -> dict[str, pl.Series]:
         """Its own columns of `diagnostics.tsv`."""
 
-    def warnings(self, fit: Any) -> list[str]: ...
+    def warnings(self, fit: Fit, diagnostics: pl.DataFrame) -> list[str]:
+        """About the whole cohort, of which `fit` has the exposures alone."""
 
     def summary(self, job: Job[FitOptions]) -> dict[str, Any]:
         """Its own entries of `result.json`."""

@@ -14,6 +14,7 @@ from sigatlas.analysis.steps import Job
 from sigatlas.fitting.bootstrap import BootstrapFit, fit_bootstrap, fit_replicates, thresholds
 from sigatlas.fitting.choosing import Organs, choose_signatures
 from sigatlas.fitting.diagnostics import correlations
+from sigatlas.fitting.fit import Fit
 from sigatlas.fitting.kl import divergence
 from sigatlas.kernels import Bools, Floats
 from sigatlas.options import FitOptions
@@ -71,7 +72,7 @@ def diagnostics(fit: BootstrapFit) -> dict[str, pl.Series]:
     }
 
 
-def warnings(fit: BootstrapFit) -> list[str]:
+def warnings(fit: Fit, diagnostics: pl.DataFrame) -> list[str]:
     share = fit.unassigned_share
     if share < 0.4 or fit.eligible is not None or len(fit.signatures.members) < 20:
         return []

@@ -14,6 +14,7 @@ from sigatlas.analysis.steps import Job
 from sigatlas.errors import OptionError, listed
 from sigatlas.fitting.bootstrap import thresholds
 from sigatlas.fitting.choosing import Organs
+from sigatlas.fitting.fit import Fit
 from sigatlas.fitting.fitms import FitmsFit, fit_fitms
 from sigatlas.kernels import Bools
 from sigatlas.options import FitOptions
@@ -72,7 +73,7 @@ def diagnostics(fit: FitmsFit) -> dict[str, pl.Series]:
     return bootstrap.diagnostics(fit) | choices.to_dict()
 
 
-def warnings(fit: FitmsFit) -> list[str]:
+def warnings(fit: Fit, diagnostics: pl.DataFrame) -> list[str]:
     return []
 
 

@@ -13,6 +13,7 @@ from sigatlas.analysis.methods import Samples
 from sigatlas.analysis.steps import Job
 from sigatlas.errors import OptionError, listed
 from sigatlas.fitting.choosing import Organs
+from sigatlas.fitting.fit import Fit
 from sigatlas.options import FitOptions, GenerateOptions
 from sigatlas.signatures import SignatureSet
 from sigatlas.signet.networks import Network, Role, load_network
@@ -93,8 +94,8 @@ def diagnostics(fit: SignetFit) -> dict[str, pl.Series]:
     }
 
 
-def warnings(fit: SignetFit) -> list[str]:
-    unfamiliar = fit.samples_where(fit.is_unfamiliar)
+def warnings(fit: Fit, diagnostics: pl.DataFrame) -> list[str]:
+    unfamiliar = fit.samples_where(diagnostics["unfamiliar"].to_numpy())
     return [f"{UNFAMILIAR}: {listed(unfamiliar)}."] if unfamiliar else []
 
 

@@ -113,7 +113,7 @@ def diagnostics(fit: SparseFit) -> dict[str, pl.Series]:
     return {"noise": pl.Series(rounded(fit.noise, 3)), "bias": pl.Series(fit.bias)}
 
 
-def warnings(fit: SparseFit) -> list[str]:
+def warnings(fit: Fit, diagnostics: pl.DataFrame) -> list[str]:
     return []
 
 
