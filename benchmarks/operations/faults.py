@@ -21,7 +21,8 @@ CRASHING = {"PYTHONPATH": str(Path(__file__).with_name("crashing"))}
 _GAP_SECONDS = 3.5
 """Between faults, on average."""
 _FULL_SECONDS = 1.5 * LEASE_SECONDS
-_PATIENCE_SECONDS = 120
+_PATIENCE_SECONDS = 90
+"""With no new result for so long, the rest count as lost."""
 _VICTIMS = {
     "embedded": ["slot", "Celery", "web", "slot"],
     "production": ["slot", "Celery", "worker", "web", "Redis", "PostgreSQL"],
@@ -104,9 +105,10 @@ def _endure(storm, plan, mix, audit):
                 storm.pause(lead)
                 busy += bool(audit.unsettled)
                 storm.deal(fault)
-            calm = time.monotonic()
-            deadline[0] = calm + _PATIENCE_SECONDS
+            calm, seen = time.monotonic(), None
             while not all(task.done() for task in tasks):
+                if seen != (seen := (len(waiting), len(audit.verified))):
+                    deadline[0] = time.monotonic() + _PATIENCE_SECONDS
                 storm.pause(0.2)
         finally:
             deadline[0] = 0
@@ -127,11 +129,13 @@ def weather(storm, plan, mix, expected):
         for service in deployment.services.values():
             service.wait_until_ready()
         reasons = audit.conclude(deployment.database)
+    chunked = deployment.rows("SELECT analysis_id FROM steps WHERE chunk = 1")
     statuses = Counter(state["status"] for state in audit.states.values())
     return {
         "Faults": _tally(storm.dealt),
         "Faults while a job was unfinished": f"{busy} of {len(plan)}",
         "Jobs accepted": len(audit.states),
+        "Of several chunks": len(audit.states.keys() & {key for (key,) in chunked}),
         "Done": statuses["done"],
         "Failed, as when undisturbed": statuses["failed"] - reasons.total(),
         "Failed by a fault": _tally(reasons),
@@ -148,7 +152,7 @@ def _tally(counter):
 
 def _steps(deployment, response, column):
     query = f"SELECT {column} FROM steps WHERE analysis_id = '{response.json()['id']}'"
-    return [value for (value,) in deployment.rows(query)]
+    return [value for (value,) in deployment.rows(f"{query} ORDER BY id")]
 
 
 def crash(deployment):

@@ -48,7 +48,7 @@ def _archive(seed):
 
 
 def _chunked(seed):
-    return cohort(250, seed, organ="Breast")
+    return cohort(101 + seed % 60, seed, organ="Breast")
 
 
 def _extraction(seed):

@@ -1,5 +1,6 @@
 """The file store: a folder, or anything else that fsspec can reach, such as S3."""
 
+import errno
 import os
 import shutil
 import uuid
@@ -30,6 +31,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def _as_system_error() -> Iterator[None]:
+    """S3's client has errors of its own for a server that is away. Callers know only OSError."""
+    try:
+        yield
+    except Exception as error:
+        if type(error).__module__.partition(".")[0] not in ("botocore", "aiobotocore", "aiohttp"):
+            raise
+        raise OSError(errno.EIO, f"the file store failed: {error}") from error
+
+
 class _Contents(Sequence[bytes]):
     def __init__(self, read: Callable[[str], bytes], keys: list[str]) -> None:
         self._read, self._keys = read, keys
@@ -55,6 +67,7 @@ class FileStore:
     def _path(self, key: str) -> str:
         return f"{self._root}/{key}"
 
+    @_as_system_error()
     def write(self, key: str, source: BinaryIO) -> None:
         """The file appears whole or not at all."""
         path = self._path(key)
@@ -73,9 +86,11 @@ class FileStore:
             raise
         out.close()
 
+    @_as_system_error()
     def open(self, key: str) -> BinaryIO:
         return cast(BinaryIO, self._fs.open(self._path(key), "rb", block_size=_BLOCK_BYTES))
 
+    @_as_system_error()
     def read(self, key: str) -> bytes:
         return cast(bytes, self._fs.cat_file(self._path(key)))
 
@@ -83,6 +98,7 @@ class FileStore:
         """Each is read only when it is asked for."""
         return _Contents(self.read, keys)
 
+    @_as_system_error()
     def names(self, folder: str) -> list[str]:
         try:
             paths = self._fs.ls(self._path(folder), detail=False)
@@ -90,11 +106,13 @@ class FileStore:
             return []
         return sorted(path.rpartition("/")[2] for path in paths)
 
+    @_as_system_error()
     def remove(self, key: str) -> None:
         """Remove a file or a folder, if it is there."""
         with suppress(FileNotFoundError):
             self._fs.rm(self._path(key), recursive=True)
 
+    @_as_system_error()
     def local_copy(self, key: str) -> Path:
         """A path on this machine to a file that never changes."""
         if self._is_local:

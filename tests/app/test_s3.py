@@ -20,29 +20,34 @@ COHORT = simulated.catalogue_text(simulated.tumours(12))
 
 
 @pytest.fixture(scope="module")
-def stores(new_settings, tmp_path_factory):
+def s3(tmp_path_factory):
     pytest.importorskip("s3fs")
     folder = tmp_path_factory.mktemp("s3")
     try:
         server, variables = services.minio(folder, folder / "log")
     except services.MissingError as error:
         pytest.skip(str(error))
-    shared = {"storage_url": variables.pop("SIGATLAS_STORAGE_URL")}
-    shared["database_url"] = f"sqlite:///{folder}/shared.db"
+    server.url = variables.pop("SIGATLAS_STORAGE_URL")
     with pytest.MonkeyPatch.context() as patch:
-        for name, value in variables.items():
+        for name, value in (variables | {"AWS_MAX_ATTEMPTS": "1"}).items():
             patch.setenv(name, value)
         server.start()
         try:
             server.wait_until_ready()
-            web, worker = (Store(Settings(**new_settings(**shared))) for _ in range(2))
-            setup.migrate(web)
-            web.genomes().add("toy", simulated.file(simulated.fasta(), "toy.fa"))
-            yield web, worker
-            web.close()
-            worker.close()
+            yield server
         finally:
             server.stop()
+
+
+@pytest.fixture(scope="module")
+def stores(s3, new_settings):
+    shared = {"storage_url": s3.url, "database_url": f"sqlite:///{s3.log.parent}/shared.db"}
+    web, worker = (Store(Settings(**new_settings(**shared))) for _ in range(2))
+    setup.migrate(web)
+    web.genomes().add("toy", simulated.file(simulated.fasta(), "toy.fa"))
+    yield web, worker
+    web.close()
+    worker.close()
 
 
 @pytest.fixture
@@ -115,3 +120,18 @@ def test_a_file_appears_whole_or_not_at_all(store, megabytes):
     assert store.files.local_copy("trial/file").read_bytes() == content
     store.files.remove("trial")
     (store.files.cache / "trial/file").unlink()
+
+
+def test_a_step_rests_while_the_store_is_away(s3, stores, client, submit, work):
+    place = submit(organ="Breast").headers["Location"]
+    s3.kill()
+    try:
+        with pytest.raises(OSError, match="the file store failed"):
+            stores[0].files.names("packs")
+        run_step(stores[1], steps(stores[1])[-1].id)
+    finally:
+        s3.start()
+        s3.wait_until_ready()
+    assert client.get(place).json()["message"].startswith("Waiting to try again")
+    work()
+    assert client.get(place).json()["status"] == "done"

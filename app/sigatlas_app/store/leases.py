@@ -200,5 +200,5 @@ def refill(store: Store) -> None:
         waiting = select(Step.id).filter_by(status=Status.queued, queue=queue, message=None)
         with store.database.read() as session:
             steps = session.scalars(waiting.order_by(Step.id).limit(_MOST_SWEPT)).all()
-        if steps and not store.queue.length(queue):
+        if steps and store.queue.is_empty(queue):
             store.queue.send([(step, queue) for step in steps])

@@ -54,6 +54,12 @@ class Queue:
             connection.ensure_connection(max_retries=0)
             return int(connection.default_channel.queue_declare(name).message_count)
 
+    def is_empty(self, name: str) -> bool:
+        try:
+            return not self.length(name)
+        except Exception:  # Nothing could be sent to that broker either.
+            return False
+
     def send(self, steps: Iterable[tuple[int, str]]) -> None:
         """Announce committed steps, each as its id and its queue."""
         try:
