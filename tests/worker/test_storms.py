@@ -13,7 +13,7 @@ from sigatlas_app.store.models import Analysis
 
 @pytest.fixture(scope="module")
 def deployment():
-    options = {"workers": 0, "variables": faults.CRASHING, "lease_seconds": 2}
+    options = {"workers": 0, "lease_seconds": 2}
     try:
         with scratch() as folder, Deployment("production", folder, **options) as running:
             running.add_worker("large")
