@@ -15,7 +15,7 @@ from sigatlas.figures import cohort, sample
 from sigatlas.fitting.detection import VERDICTS
 from sigatlas.fitting.fit import Fit
 from sigatlas.fitting.groups import FDR, read_groups
-from sigatlas.kernels import Bools, Floats
+from sigatlas.kernels import Floats
 from sigatlas.paths import FRONTEND
 from sigatlas.signatures import SetInfo, Signature, SignatureSet
 from sigatlas.tables import read_frame, read_matrix_tsv
@@ -25,15 +25,6 @@ from sigatlas_app.templating import fill
 _DETAILED = 25
 _LISTED = 1_000
 _COMPARED = 5
-
-
-def overview(columns: cohort.Columns, is_sure: Bools) -> dict[str, Any]:
-    """A cohort's figures."""
-    figures = {"exposures": cohort.exposures(columns), "size": columns.size}
-    if not len(columns.signatures):
-        return figures
-    prevalence = cohort.prevalence(columns.fit, is_sure)
-    return figures | {"prevalence": prevalence, "heatmap": cohort.heatmap(columns)}
 
 
 def comparison(groups: pl.DataFrame, heading: str) -> dict[str, Any]:
@@ -99,7 +90,7 @@ def report_html(title: str, files: Collection[str], read: Callable[[str], bytes]
         title=title,
         summary=summary,
         fit=fit,
-        overview=overview(cohort.Columns(fit, linked=False), verdicts == 0),
+        overview=cohort.overview(cohort.Columns(fit, linked=False), verdicts == 0),
         comparisons=comparisons,
         samples=samples,
         verdicts=np.array(VERDICTS)[verdicts[: max((s["row"] for s in samples), default=0) + 1]],

@@ -97,7 +97,8 @@ def analysis_page(
         return render(request, "studies/result.html", **values | view | _shown(receipts))
 
     result = load_result(store, analysis)
-    cohort, receipts = result.cohort, result.cohort.receipts
+    cohort = result.cohort if sample_name else result.stored_overview or result.cohort
+    receipts = cohort.receipts
     if result.scores:
         template, view = hrdetect.result_view(result.scores, sample_name, page)
     elif kind is EXTRACT:

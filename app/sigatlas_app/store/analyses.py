@@ -127,16 +127,14 @@ def job(store: Store, analysis: Analysis) -> Job[Any]:
     """The analysis as its steps see it."""
     kind = KINDS[analysis.kind]
 
-    def load(stage: str, name: str) -> list[bytes]:
+    def load(stage: str, name: str) -> Sequence[bytes]:
         index = [each.name for each in kind.stages].index(stage)
         query = select(Step).filter_by(analysis_id=analysis.id, stage=index).order_by(Step.chunk)
         with store.database.read() as session:
             steps = session.scalars(query).all()
         if not steps:
             raise FileNotFoundError("the analysis was deleted")
-        return [
-            store.files.read(f"{leases.output_folder(analysis, step)}/{name}") for step in steps
-        ]
+        return store.files.read_each([f"{leases.output_folder(analysis, s)}/{name}" for s in steps])
 
     pinned = {name: Installed(**entry) for name, entry in analysis.genomes.items()}
     genomes = store.genomes(pinned)

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Iterator, MutableMapping
 from importlib.metadata import version
 from itertools import chain
 from typing import Any
@@ -69,13 +70,13 @@ def summarise(kind: str, job: Job[CatalogueOptions], cohort: Cohort) -> dict[str
     }
 
 
-def results(files: dict[str, bytes], summary: dict[str, Any]) -> Output:
+def results(files: MutableMapping[str, bytes], summary: dict[str, Any]) -> Output:
     """The last step's output: the tables, and `result.json` with their names and hashes."""
     hashes = {name: hashlib.sha256(files[name]).hexdigest() for name in sorted(files)}
     text = json.dumps(
         summary | {"files": list(hashes), "sha256": hashes}, indent=2, ensure_ascii=False
     )
-    return Output(files | {"result.json": f"{text}\n".encode()})
+    return Output(ChainMap({"result.json": f"{text}\n".encode()}, files))
 
 
 def cohort_files(job: Job[CatalogueOptions], cohort: Cohort) -> dict[str, bytes]:

@@ -5,7 +5,7 @@ on any machine, gives the same bytes.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from sigatlas.errors import OptionError, listed
@@ -43,6 +43,8 @@ class Output:
     next: Plan | None = None
     """The next stage's plan, on which all steps of a stage must agree. By default it is one
     step, as large as this one."""
+    aside: Mapping[str, bytes] = field(default_factory=dict)
+    """What a server keeps beside a last step's result files, for its pages."""
 
 
 def _nothing_yet(stage: str, name: str) -> list[bytes]:
@@ -55,7 +57,7 @@ class Job(Generic[_O]):
     inputs: Sequence[InputFile]
     genomes: Genomes
     signatures: SignatureSource
-    load: Callable[[str, str], list[bytes]] = _nothing_yet
+    load: Callable[[str, str], Sequence[bytes]] = _nothing_yet
     """Given a stage and a file name, that file from each of the stage's chunks, in order."""
     progress: Progress = no_progress
 

@@ -172,6 +172,14 @@ def prevalence(fit: Fit, is_sure: Bools) -> Figure:
     return figure(bars, height=300, barmode="stack", xaxis=x, yaxis=y, **style.LEGEND_ABOVE)
 
 
+def overview(columns: Columns, is_sure: Bools) -> dict[str, Any]:
+    """A cohort's figures."""
+    figures = {"exposures": exposures(columns), "size": columns.size}
+    if not len(columns.signatures):
+        return figures
+    return figures | {"prevalence": prevalence(columns.fit, is_sure), "heatmap": heatmap(columns)}
+
+
 def groups(table: pl.DataFrame) -> Figure:
     """Mean exposures, from one column's rows of `compare_groups`. The lowest q-values are first."""
     names = table.sort("q", "p")["signature"].unique(maintain_order=True).to_list()[:12]
