@@ -39,7 +39,12 @@ INDEL_BASES = 50_000
 REARRANGEMENTS = 200_000
 """In one sample."""
 WORKBOOK_CELLS = 20_000_000
+MATRIX_CELLS = 60_000_000
 BED_LINES = 5_000_000
+EXPANSION = 250
+"""Bytes out for each compressed byte. Calls and catalogues compress about 10-fold."""
+FREE_EXPANSION_BYTES = 64 << 20
+"""What any upload may expand to besides, however small it is."""
 FILE_BYTES = 32 << 30
 """Of a file or an archive. This and the next three are sizes after decompression."""
 WORKBOOK_BYTES = 1 << 30

@@ -13,6 +13,7 @@ from sigatlas import limits
 from sigatlas.errors import InputError
 from sigatlas.files import InputFile
 from sigatlas.kernels import Ints
+from sigatlas.reading.expansion import Allowance, most_expanded
 from sigatlas.reading.streams import check_size
 
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
@@ -20,7 +21,9 @@ SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": 
 Row = tuple[int, list[str]]
 """A line number, and the cells on that line."""
 
-_MOST_CELLS = 60_000_000
+_MOST_LACKING = 1_000_000
+_CELL_BYTES = 12
+"""What a cell counts as against a file's expansion, as it takes far more memory than its text."""
 
 
 def decode(file: InputFile, blocks: Iterable[bytes]) -> str:
@@ -38,6 +41,7 @@ def decode(file: InputFile, blocks: Iterable[bytes]) -> str:
 
 def rows(file: InputFile, text: str, separator: str) -> Iterator[Row]:
     """The rows that hold anything."""
+    Allowance(file, most_expanded(file)).spend(_CELL_BYTES * text.count(separator))
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
@@ -62,18 +66,21 @@ class Grid:
     @classmethod
     def of(cls, file: str, body: Iterator[Row], width: int) -> "Grid":
         lines: list[int] = []
-        cells = pl.Series(dtype=pl.String)
+        cells, lacking = pl.Series(dtype=pl.String), 0
         while batch := list(islice(body, max(1, 200_000 // width))):
             flat: list[str] = []
             for line, row in batch:
                 if any(map(str.strip, row[width:])):
                     problem = f"this row has {len(row)} cells, and the header has {width}"
                     raise InputError(file, problem, line=line)
+                lacking += max(width - len(row), 0)
+                if lacking > _MOST_LACKING + len(lines) * width // 2:
+                    raise InputError(file, "most rows have far fewer cells than the header")
                 flat += row[:width] + [""] * (width - len(row))
                 lines.append(line)
             cells.append(pl.Series(flat, dtype=pl.String).str.strip_chars())
-            if len(cells) > _MOST_CELLS:
-                raise InputError(file, f"it has more than the limit of {_MOST_CELLS:,} cells")
+            if len(cells) > (most := limits.MATRIX_CELLS):
+                raise InputError(file, f"it has more than the limit of {most:,} cells")
         return cls(file, lines, width, cells)
 
     def column(self, index: int) -> list[str]:

@@ -18,7 +18,8 @@ _HEADINGS = (
     re.compile(r"prob(ability|abilities)?|priors?|prevalence"),
 )
 _SEARCH_ROWS = 60
-_NUMBER = re.compile(r"(\d*[.,]?\d+(?:[eE][-+]?\d+)?)\s*(%?)")
+_MOST_ROWS = 10 * limits.SIGNATURES
+_NUMBER = re.compile(r"((?:\d*[.,])?\d+(?:[eE][-+]?\d+)?)\s*(%?)")
 
 
 def _pairs(file: InputFile) -> list[Row]:
@@ -32,9 +33,9 @@ def _pairs(file: InputFile) -> list[Row]:
                 continue
             if any(each[1:] for each in found):
                 raise InputError(file.name, "it has two columns of signatures or of probabilities")
-            body = list(islice(rows(file, text, separator), index + 1, None))
-            if len(body) > 10 * limits.SIGNATURES:
-                raise InputError(file.name, f"it has over {10 * limits.SIGNATURES:,} rows")
+            body = list(islice(rows(file, text, separator), index + 1, index + 2 + _MOST_ROWS))
+            if len(body) > _MOST_ROWS:
+                raise InputError(file.name, f"it has over {_MOST_ROWS:,} rows")
             # R leaves out the heading of its row names, which are numbers.
             skip = all(len(c) == len(header) + 1 and c[0].strip().isdigit() for _, c in body)
             for line, cells in body:

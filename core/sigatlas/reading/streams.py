@@ -8,6 +8,7 @@ from isal import igzip, isal_zlib
 from sigatlas import limits
 from sigatlas.errors import InputError
 from sigatlas.files import InputFile, Progress, no_progress
+from sigatlas.reading.expansion import Allowance, Packed
 from sigatlas.reading.workbooks import only_sheet
 
 BLOCK_BYTES = 8 << 20
@@ -21,8 +22,17 @@ CUT_SHORT = "the compressed file is incomplete or damaged. Copy or download it a
 BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 
-def chunks(file: InputFile, *, most: int, progress: Progress = no_progress) -> Iterator[bytes]:
-    """The file's content, refused once it passes `most` bytes."""
+def chunks(
+    file: InputFile, *, most: int, progress: Progress = no_progress, is_text: bool = False
+) -> Iterator[bytes]:
+    """The file's content, refused once it passes `most` bytes.
+
+    Text is also refused once it expands too far. A genome may, as it has long runs of N.
+    """
+    shared = file.allowance if isinstance(file, Packed) else None
+    allowance = shared or Allowance(file, limits.FREE_EXPANSION_BYTES)
+    # Each byte read earns more, unless its archive's bytes have earned for it.
+    earned = 1 if shared else limits.EXPANSION
     with file.open() as raw:
         head = raw.read(16)
         if head[:4] == BGZF_END[:4] and head[12:14] == b"BC":
@@ -31,7 +41,7 @@ def chunks(file: InputFile, *, most: int, progress: Progress = no_progress) -> I
                 raise InputError(file.name, CUT_SHORT)
         raw.seek(0)
         stream = cast(BinaryIO, igzip.open(raw)) if head[:2] == GZIP else raw  # type: ignore[no-untyped-call]
-        total = 0
+        total = read = 0
         # A buffer is allocated whole, which a small file would spend most of its time on.
         size = min(BLOCK_BYTES, max(64 * file.size, 1 << 17))
         while True:
@@ -43,7 +53,10 @@ def chunks(file: InputFile, *, most: int, progress: Progress = no_progress) -> I
                 return
             total += len(chunk)
             check_size(file, total, most)
-            progress(raw.tell() / max(file.size, 1), f"Reading {file.name}")
+            before, read = read, raw.tell()
+            if is_text:
+                allowance.spend(len(chunk) - earned * (read - before))
+            progress(read / max(file.size, 1), f"Reading {file.name}")
             yield chunk
 
 
@@ -54,7 +67,7 @@ def check_size(file: InputFile, size: int, most: int) -> None:
 
 def line_blocks(file: InputFile, *, progress: Progress = no_progress) -> Iterator[bytes]:
     """The file's text in blocks of whole lines. The last may lack its line break."""
-    source = chunks(file, most=limits.FILE_BYTES, progress=progress)
+    source = chunks(file, most=limits.FILE_BYTES, progress=progress, is_text=True)
     pending = next(source, b"").removeprefix(b"\xef\xbb\xbf")
     if pending.startswith(ZIP):
         yield only_sheet(file)

@@ -10,7 +10,7 @@ from sigatlas import limits
 from sigatlas.errors import InputError, listed
 from sigatlas.names import tidy
 
-_COLUMN_LINE = re.compile(rb'^[ "]*#? ?CHROM[ "]*[\t ,;]+"?POS\b.*\n?', re.I | re.M)
+_COLUMN_LINE = re.compile(rb'^[ "]*#? ?CHROM[ "]{0,9}[\t ,;]+"?POS\b.*\n?', re.I | re.M)
 _META_LINE = re.compile(rb"##(fileformat=VCF|contig=<|INFO=<)", re.I)
 # A MAF or a BEDPE may keep the comments of the VCF that it was made from.
 _OTHER_HEADER = re.compile(rb"\n(Hugo_Symbol\t|#? ?(chr(om)?1|CHROM_A)\tstart|#? ?CHROM_A\t)")
@@ -20,7 +20,7 @@ _SAMPLE_ROLES = {
     "normal": [
         r"##normal_sample=([^\t\r\n]+)",
         r"##PEDIGREE=<[^\n]*Original=([^,>]+)",
-        r"##SAMPLE=<ID=([^,>]+),[^\n]*Genomes=Germline[,>]",
+        r"##SAMPLE=<ID=([^,>\n]+),[^\n]*Genomes=Germline[,>]",
     ],
 }
 
@@ -64,7 +64,7 @@ class Header:
     def contig_lengths(self) -> dict[str, int]:
         """Of the contigs with short names, as chromosomes have. Others may be thousands."""
         fields = r"(?=[^\n]*?\bID=([^,>]{1,12})[,>])[^\n]*?\blength=(\d{1,12})"
-        found = re.findall(f"##contig=<{fields}", self.meta, re.I)
+        found = re.findall(f'\n[ "]*##contig=<{fields}', f"\n{self.meta}", re.I)
         return {name: int(length) for name, length in found}
 
     @property

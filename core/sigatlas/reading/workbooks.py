@@ -1,74 +1,59 @@
 """The sheets of an .xlsx workbook, as tab-separated text whose lines are their rows."""
 
-import re
+import marshal
+import subprocess
+import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from sigatlas import limits
 from sigatlas.errors import InputError, listed
 from sigatlas.files import InputFile
-
-if TYPE_CHECKING:
-    from python_calamine import CalamineSheet
+from sigatlas.reading.expansion import most_expanded
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 """The last two are for an unknown compression and a password."""
 
-_COLUMN = re.compile(rb"""\sr=["']([A-Za-z]+)""")
-_ROW = re.compile(rb"""\sr=["'][A-Za-z]*(\d{4,9})""")
-_BREAKS = str.maketrans("\t\r\n", "   ")
+_CHILD = Path(__file__).with_name("workbook_child.py")
+_DAMAGED = "the workbook is incomplete or damaged"
+_MEMORY = 4 << 30
+_SECONDS = 300
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
     return "xl/workbook.xml" in archive.NameToInfo
 
 
-def _check_size(file: InputFile, archive: zipfile.ZipFile) -> None:
-    """A sheet is loaded as a full rectangle, so one stray cell could cost gigabytes."""
-    if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
-        problem = f"it holds more than the limit of {limits.WORKBOOK_BYTES >> 20:,} MB"
-        raise InputError(file.name, f"{problem}. Save it as text")
-    for name in archive.namelist():
-        content = archive.read(name) if "/worksheets/" in name else b""
-        last = max(set(_COLUMN.findall(content)), key=lambda c: (len(c), c), default=b"A")
-        width = sum((letter & 31) * 26**power for power, letter in enumerate(last[::-1][:9]))
-        if width * max(map(int, set(_ROW.findall(content))), default=1_000) > limits.WORKBOOK_CELLS:
-            problem = f"a sheet spans over {limits.WORKBOOK_CELLS:,} cells, the limit"
+def _content(file: InputFile) -> bytes:
+    with file.open() as stream:
+        try:
+            archive = zipfile.ZipFile(stream)
+        except (*ZIP_ERRORS, ValueError):
+            raise InputError(file.name, _DAMAGED) from None
+        if not is_workbook(archive):
+            raise InputError(file.name, "this is an archive, where one table is needed")
+        expanded = sum(member.file_size for member in archive.infolist())
+        if max(expanded, file.size) > limits.WORKBOOK_BYTES:
+            problem = f"it holds more than the limit of {limits.WORKBOOK_BYTES >> 20:,} MB"
             raise InputError(file.name, f"{problem}. Save it as text")
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return str(int(value)) if value.is_integer() else repr(value)
-    return str(value).translate(_BREAKS)
-
-
-def _text(sheet: "CalamineSheet") -> bytes:
-    above = "\n" * (sheet.start or (0, 0))[0]
-    return (above + "".join("\t".join(map(_cell, r)) + "\n" for r in sheet.to_python())).encode()
+        stream.seek(0)
+        return stream.read()
 
 
 def sheets(file: InputFile) -> Iterator[tuple[str, bytes]]:
-    """The visible sheets that hold anything."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-    try:
-        with file.open() as stream:
-            archive = zipfile.ZipFile(stream)
-            if not is_workbook(archive):
-                raise InputError(file.name, "this is an archive, where one table is needed")
-            _check_size(file, archive)
-            stream.seek(0)
-            book = CalamineWorkbook.from_filelike(stream)
-        for each in book.sheets_metadata:
-            shown = (each.typ, each.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
-            sheet = book.get_sheet_by_name(each.name, load_merged_cells=False) if shown else None
-            if sheet and (text := _text(sheet)).strip():
-                yield each.name, text
-    except (*ZIP_ERRORS, CalamineError):
-        raise InputError(file.name, "the workbook is incomplete or damaged") from None
+    """The visible sheets that hold anything. They are read in a process with capped memory."""
+    memory = min(_MEMORY, (512 << 20) + most_expanded(file))
+    command = [sys.executable, "-P", *map(str, (_CHILD, limits.WORKBOOK_CELLS, memory, _SECONDS))]
+    child = subprocess.run(command, input=_content(file), capture_output=True)
+    if child.returncode < 0 or child.stderr.rstrip().endswith(b"too large"):
+        problem = f"a sheet spans over {limits.WORKBOOK_CELLS:,} cells, the limit"
+        raise InputError(file.name, f"{problem}, or takes too much memory. Save it as text")
+    if child.stderr.rstrip().endswith(b"damaged"):
+        raise InputError(file.name, _DAMAGED)
+    child.check_returncode()
+    yield from ((name, text) for name, text in marshal.loads(child.stdout) if text.strip())
 
 
 def only_sheet(file: InputFile) -> bytes:
