@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from sigatlas.figures import style
-from sigatlas.figures.style import Figure, axis, figure, name_axis
+from sigatlas.figures.style import Figure, axis, figure, name_axis, plain
 from sigatlas.hrdetect import model
 from sigatlas.hrdetect.scoring import Assessment
 from sigatlas.hrdetect.tally import AUTOSOMES
@@ -112,7 +112,8 @@ def segments(table: pl.DataFrame) -> Figure:
             }
         )  # fmt: skip
     x = axis(
-        "Chromosome", tickvals=((edges[1:] + edges[:-1]) / 2).tolist(), ticktext=names,
+        "Chromosome", tickvals=((edges[1:] + edges[:-1]) / 2).tolist(),
+        ticktext=list(map(plain, names)),
         showgrid=False, zeroline=False, range=[0, edges[-1]], tickangle=0, tickfont={"size": 10},
         minor={"tickvals": edges.tolist(), "showgrid": True, "gridcolor": "#dfe3e8"},
     )  # fmt: skip

@@ -42,8 +42,8 @@ def organ_colour(organ: str) -> str:
 
 
 def plain(text: str) -> str:
-    """Plotly reads tags in its labels. This keeps a user's name as text."""
-    return html.escape(text, quote=False)
+    """Plotly reads tags in its labels, and LaTeX between dollars. This keeps a name as text."""
+    return html.escape(text, quote=False).replace("$", "&#36;")
 
 
 def axis(title: str = "", **settings: Any) -> dict[str, Any]:
