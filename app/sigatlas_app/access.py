@@ -16,6 +16,18 @@ WORKSPACE_COOKIE = "sigatlas_workspace"
 KEY_COOKIE, KEY_HEADER = "sigatlas_access", "X-Access-Key"
 OPERATOR_COOKIE, OPERATOR_HEADER = "sigatlas_operator", "X-Operator-Token"
 
+HEADERS = {
+    # Plotly and Swagger UI style their elements inline, and Plotly exports through data URLs.
+    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; "
+    "img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; form-action 'self'; "
+    "frame-ancestors 'none'",
+    # No path, as it may hold an id. With `no-referrer`, a form's post would lose its Origin.
+    "Referrer-Policy": "strict-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+"""Every response carries these."""
+
 _COOKIE_SECONDS = 400 * 24 * 3600  # the most that browsers allow
 
 

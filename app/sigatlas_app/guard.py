@@ -8,19 +8,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sigatlas_app.access import KEY_HEADER, Access
+from sigatlas_app.access import HEADERS, KEY_HEADER, Access
 from sigatlas_app.problems import problem, wants_page
 from sigatlas_app.templating import render
 
-HEADERS = {
-    # Plotly and Swagger UI style their elements inline, and Plotly exports through data URLs.
-    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; "
-    "img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; form-action 'self'; "
-    "frame-ancestors 'none'",
-    "Referrer-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",
-}
 _WITHOUT_KEY = ("/healthz", "/access", "/operator")
 _SMALL_BODY = 1 << 16
 

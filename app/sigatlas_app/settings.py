@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Literal
 
 from platformdirs import user_data_path
 from pydantic import Field, ValidationError, field_validator
@@ -29,6 +30,13 @@ class Settings(BaseSettings):
     operator_token: str | None = Field(None, pattern=r"^[\w.~-]+$", min_length=16)
     max_upload_mb: int = Field(4096, gt=0)
     lease_seconds: float = Field(20, ge=1)
+    retention_days: float | None = Field(None, gt=0, le=36_500)
+    log_level: Literal["info", "warning", "error"] = "warning"
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _in_any_case(cls, level: str) -> str:
+        return level.lower()
 
     @field_validator("home")
     @classmethod

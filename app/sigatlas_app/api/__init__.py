@@ -14,6 +14,8 @@ PROBLEMS: dict[int | str, dict[str, Any]] = {
     }
 }
 
-router = APIRouter(prefix="/api/v1", responses=PROBLEMS)
+PREFIX = "/api/v1"
+
+router = APIRouter(prefix=PREFIX, responses=PROBLEMS)
 for _module in (submitting, analyses, results, extraction, reference, explore):
     router.include_router(_module.router)

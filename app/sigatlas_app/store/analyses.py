@@ -3,11 +3,13 @@
 import re
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
 
 from sigatlas.analysis.kinds import KINDS, Kind
 from sigatlas.analysis.steps import Job
@@ -23,7 +25,9 @@ from sigatlas_app.store.models import ACTIVE, Analysis, Leftover, Status, Step
 MAX_ACTIVE = 1_000
 """Queued and running analyses in one workspace."""
 
-_LONGEST_UPLOAD_SECONDS = 24 * 3600
+_DAY = 24 * 3600
+_LONGEST_UPLOAD_SECONDS = _DAY
+_EXPIRED_AT_ONCE = 20
 
 
 class BusyError(SigAtlasError):
@@ -43,9 +47,7 @@ def submit(
     plan = kind.steps.check(Job(options, files, genomes, store.signatures))
     folder = f"analyses/{secrets.token_hex(12)}"
     with store.database.write() as session:
-        active = select(func.count()).where(Analysis.status.in_(ACTIVE))
-        if session.scalars(active.where(Analysis.workspace_id == workspace_id)).one() >= MAX_ACTIVE:
-            raise BusyError(f"this workspace has {MAX_ACTIVE:,} analyses waiting, the limit")
+        _check_room(session, workspace_id)
         session.add(Leftover(folder=folder, due=Now() + _LONGEST_UPLOAD_SECONDS))
     try:
         for index, file in enumerate(files):
@@ -58,6 +60,11 @@ def submit(
     pinned = {entry.name.lower(): asdict(entry) for entry in genomes.installed()}
     token = None
     with store.database.write() as session:
+        try:
+            _check_room(session, workspace_id)  # Other uploads may have ended meanwhile.
+        except BusyError:
+            store.files.remove(folder)
+            raise
         if workspace_id is None:
             workspace_id, token = workspaces.create(session)
         analysis = Analysis(
@@ -76,6 +83,15 @@ def submit(
         ready = leases.add_steps(store, session, analysis, plan)
     store.queue.send(ready)
     return analysis, token
+
+
+def _check_room(session: Session, workspace_id: int | None) -> None:
+    if workspace_id is None:
+        return
+    workspaces.lock(session, workspace_id)
+    active = select(func.count()).where(Analysis.status.in_(ACTIVE))
+    if session.scalars(active.where(Analysis.workspace_id == workspace_id)).one() >= MAX_ACTIVE:
+        raise BusyError(f"this workspace has {MAX_ACTIVE:,} analyses waiting, the limit")
 
 
 def _default_name(kind: Kind, files: Sequence[InputFile]) -> str:
@@ -167,7 +183,24 @@ def remove(store: Store, analysis: Analysis) -> None:
         session.execute(delete(Analysis).filter_by(id=analysis.id))
         # A running step may still write there, so the sweeper looks again later.
         session.add(Leftover(folder=analysis.folder, due=Now() + store.settings.lease_seconds))
-    store.files.remove(analysis.folder)
+    with suppress(Exception):  # The analysis is gone, and the sweeper removes what this cannot.
+        store.files.remove(analysis.folder)
+
+
+def expiry(store: Store, analysis: Analysis) -> float | None:
+    """When the server will delete it, if ever."""
+    days = store.settings.retention_days
+    return analysis.finished + days * _DAY if days and analysis.finished else None
+
+
+def remove_expired(store: Store) -> None:
+    """Remove some of the analyses that ended longer ago than the retention, if one is set."""
+    if days := store.settings.retention_days:
+        query = select(Analysis).where(Analysis.finished < Now() - days * _DAY)
+        with store.database.read() as session:
+            expired = session.scalars(query.limit(_EXPIRED_AT_ONCE)).all()
+        for analysis in expired:
+            remove(store, analysis)
 
 
 def remove_leftovers(store: Store) -> None:

@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import Any, ClassVar
 
 from sqlalchemy import JSON, CheckConstraint, ForeignKey, Index, MetaData, UniqueConstraint
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, validates
 
 from sigatlas_app.store.database import Now
 
@@ -64,7 +64,12 @@ class Analysis(Base):
     results: Mapped[dict[str, Any]] = mapped_column(default=dict)
     """Each result file's key, by name."""
     created: Mapped[float] = mapped_column(default=Now())
-    finished: Mapped[float | None]
+    finished: Mapped[float | None] = mapped_column(index=True)
+
+    @validates("error")
+    def _without_nul(self, column: str, error: str | None) -> str | None:
+        """It may quote a damaged file, and PostgreSQL refuses that character."""
+        return error and error.replace("\0", " ")
 
 
 class Step(Base):
@@ -100,6 +105,17 @@ class Leftover(Base):
 
     folder: Mapped[str] = mapped_column(primary_key=True)
     due: Mapped[float]
+
+
+class Worker(Base):
+    """That a worker serves a queue. Only readiness and the metrics read it."""
+
+    __tablename__ = "workers"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    queue: Mapped[str] = mapped_column(primary_key=True)
+    due: Mapped[float]
+    """When it is presumed gone, unless it has reported again."""
 
 
 class SetRow(Base):

@@ -13,8 +13,8 @@ from sigatlas.errors import OptionError
 from sigatlas.files import InputFile
 from sigatlas.names import distinct, tidy
 from sigatlas.signatures import SetInfo, SignatureSet, SignatureSource, find_set, load_set
-from sigatlas_app.store import Store
-from sigatlas_app.store.models import PrivateSet, Workspace
+from sigatlas_app.store import Store, workspaces
+from sigatlas_app.store.models import PrivateSet
 
 PREFIX = "private-"
 
@@ -35,7 +35,7 @@ def of_workspace(store: Store, workspace_id: int | None) -> list[SetInfo]:
 def save(store: Store, workspace_id: int, title: str, signatures: SignatureSet) -> SetInfo:
     """It outlives the analysis that it came from. A title that is taken gets a number."""
     with store.database.write() as session:
-        session.get(Workspace, workspace_id, with_for_update=True)  # Saves take turns.
+        workspaces.lock(session, workspace_id)
         taken = session.scalars(select(PrivateSet.title).filter_by(workspace_id=workspace_id)).all()
         if len(taken) >= limits.PRIVATE_SETS:
             raise OptionError(

@@ -23,6 +23,11 @@ def create(session: Session) -> tuple[int, str]:
     return workspace.id, token
 
 
+def lock(session: Session, workspace_id: int) -> None:
+    """Whatever counts against one of its limits takes turns."""
+    session.get(Workspace, workspace_id, with_for_update=True)
+
+
 def find(store: Store, token: str) -> int | None:
     with store.database.read() as session:
         return session.scalar(select(Workspace.id).filter_by(token_hash=_hashed(token)))
