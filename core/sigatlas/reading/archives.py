@@ -19,7 +19,7 @@ from isal import igzip, isal_zlib
 from sigatlas import limits
 from sigatlas.errors import InputError
 from sigatlas.files import InputFile, is_hidden
-from sigatlas.names import relative
+from sigatlas.names import relative, tidy
 from sigatlas.reading.expansion import Allowance, Packed, most_expanded
 from sigatlas.reading.streams import CUT_SHORT, GZIP, ZIP, check_size
 from sigatlas.reading.workbooks import ZIP_ERRORS, is_workbook, sheets
@@ -145,6 +145,8 @@ def _zip(file: InputFile, budget: _Budget, part: Part) -> Iterator[Member]:
             entries = archive.infolist()
             for entry in entries:
                 budget.spend(entry.file_size)
+                if not (entry.filename and 0 <= entry.header_offset < file.size):
+                    raise InputError(file.name, CUT_SHORT)
                 if entry.flag_bits & 1:
                     raise InputError(file.name, "it has a password. Pack it again without one")
                 # zipfile decompresses the other methods with no bound on memory.
@@ -214,7 +216,7 @@ def _tar(file: InputFile, budget: _Budget, part: Part) -> Iterator[Member]:
                         yield from _spooled(file, entry.name, source, share)
                     elif (entry.islnk() or entry.issym()) and not is_hidden(entry.name):
                         problem = (
-                            f"{entry.name[:200]} is a link. Pack the files themselves (tar -h)"
+                            f"{tidy(entry.name)} is a link. Pack the files themselves (tar -h)"
                         )
                         raise InputError(file.name, problem)
                 # tarfile takes a cut between two files for the end, which is a block of zeros.
