@@ -1,5 +1,6 @@
 import hashlib
 import os
+import tarfile
 import uuid
 from pathlib import Path
 
@@ -15,8 +16,8 @@ from sigatlas.reference.genomes import Genomes
 from sigatlas.storage import FileStore
 from sigatlas_app.access import Access
 from sigatlas_app.settings import Settings
-from sigatlas_app.store import Store, setup
-from sigatlas_app.store.models import Analysis, Leftover, Step, Workspace
+from sigatlas_app.store import Store, backups, setup
+from sigatlas_app.store.models import Analysis, Leftover, Step, Worker, Workspace
 from sigatlas_app.web import create_app
 from sigatlas_worker.running import run_step
 from tests.support import simulated
@@ -28,6 +29,9 @@ settings.register_profile(
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),
+)
+settings.register_profile(
+    "long", settings.get_profile("seeded"), derandomize=False, max_examples=3_000
 )
 settings.load_profile("seeded")
 
@@ -150,7 +154,7 @@ def store(_migrated):
     """A store made by the real migrations, with no analyses in it."""
     yield _migrated
     with _migrated.database.write() as session:
-        for model in (Analysis, Workspace, Leftover):
+        for model in (Analysis, Workspace, Leftover, Worker):
             session.execute(sa.delete(model))
     for key in ("analyses", "genomes/names/grch37.json", "genomes/names/grch38.json"):
         _migrated.files.remove(key)
@@ -186,6 +190,38 @@ def client(visitor):
     return visitor()
 
 
+@pytest.fixture(scope="session")
+def unpack(pytestconfig, tmp_path_factory):
+    """Gives a new copy of a workspace that an earlier version stored: a backup, and its token."""
+
+    def unpack(name="0003.tar.xz"):
+        folder = tmp_path_factory.mktemp("stored")
+        with tarfile.open(pytestconfig.rootpath / "tests/stored" / name) as archive:
+            archive.extractall(folder, filter="data")
+        return folder, (folder / "token").read_text()
+
+    return unpack
+
+
+@pytest.fixture(scope="session")
+def _stored(unpack):
+    return unpack()
+
+
+@pytest.fixture
+def owner(store, visitor, _stored):
+    """The client of a workspace that has analyses of many kinds, and a private set."""
+    folder, token = _stored
+    backups.restore(store, folder)
+    return visitor(Authorization=f"Bearer {token}")
+
+
+@pytest.fixture
+def owned(owner):
+    """Its analyses, by name."""
+    return {each["name"]: each for each in owner.get("/api/v1/analyses").json()["items"]}
+
+
 @pytest.fixture
 def submit(client):
     def submit(*files, client=client, extra=(), **fields):
@@ -210,7 +246,7 @@ def analyse(submit, work, client):
 @pytest.fixture(scope="session")
 def server(stack, new_settings, tmp_path_factory):
     """`sigatlas serve` when embedded. In production, `migrate`, `web` and `worker`."""
-    values = new_settings(stack, lease_seconds=3)
+    values = new_settings(stack, lease_seconds=3, log_level="info")
     commands = [("serve", "--port", "0")]
     if stack == "production":
         assert sigatlas(values, "migrate").returncode == 0

@@ -1,11 +1,13 @@
-"""Small files that expand without end. `python -m tests.support.bombs` reads them under a cap."""
+"""Small files that expand without end. A process of their own reads them, under a cap."""
 
 import bz2
 import gzip
 import io
 import json
 import lzma
+import os
 import resource
+import subprocess
 import sys
 import tarfile
 import tempfile
@@ -29,7 +31,6 @@ MEMORY, DISK = 3 * GB // 2, GB
 """What the reading process may allocate, and write to one scratch file."""
 
 _HEADER = simulated.vcf([simulated.record(20)]).encode()
-_FOREIGN = simulated.record(20, chrom="nowhere", ref="A")
 _COUNTS = simulated.catalogue_text(simulated.tumours(1))
 _PIECE = 8 * MB
 
@@ -115,11 +116,13 @@ BOMBS = {
     "gzip, rows of endless cells": lambda: repeated(b"ab\t" * (2 * MB) + b"\n", 240 * MB),
     "gzip, endless short rows": lambda: repeated(b"ab\t" * 400 + b"\n", 240 * MB, b"sample\tx\n"),
     "text, an endless header row": lambda: _COUNTS.replace("\n", "\tS" * MB + "\n", 1),
-    "text, endless contigs on a line": lambda: simulated.vcf([_FOREIGN], meta=["##contig=<" * MB]),
+    "text, endless contigs on a line": lambda: simulated.vcf(
+        ["1\t?\t.\tA\tC"], meta=["##contig=<" * MB]
+    ),
     "text, endless spaces after CHROM": lambda: "##fileformat=VCF\n#CHROM" + " " * 8 * MB,
     "zip": lambda: zip_with("x.vcf", _deflated(b"A", 16 * GB), 16 * GB),
     "zip, of bzip2": lambda: zip_with(
-        "x.vcf", _piece(b"A" * 256 * MB, bz2.compress), 1_000, method=zipfile.ZIP_BZIP2
+        "x.vcf", _piece(b"A", bz2.compress), 1_000, method=zipfile.ZIP_BZIP2
     ),
     "zip, of gzips": lambda: simulated.zipped(
         {f"{n}.vcf.gz": repeated(_COMMENT, 200 * MB, _HEADER) for n in range(200)}
@@ -137,8 +140,15 @@ BOMBS = {
         _CELL * 200_000, b"<si><t>%s</t></si>" % (b"A" * 32_000)
     ),
 }
-OPTIONS = ["samples", "signatures", "assay", "priors", "features"]
-"""Those that take a table. The web server itself reads them, before it accepts a job."""
+# The web server itself reads the options' tables, before it accepts a job.
+_OPTIONS = ["samples", "signatures", "assay", "priors", "features"]
+CASES = [
+    *((name, "files") for name in BOMBS),
+    *(("gzip, endless short rows", role) for role in _OPTIONS),
+    ("gzip, rows of endless cells", "samples"),
+    ("xlsx, a far cell", "samples"),
+]
+"""Each is a bomb, and the role that it is given in."""
 
 
 def refusal(content, role, genomes):
@@ -154,8 +164,15 @@ def refusal(content, role, genomes):
     return None
 
 
+def under_cap(cases):
+    """For each, its `error`, `size` and `seconds`, and the peak memory so far in `kb`."""
+    threads = dict.fromkeys(("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+    command = [sys.executable, "-m", __name__, json.dumps(cases)]
+    options = {"cwd": Path(__file__).parents[2], "env": os.environ | threads, "timeout": 300}
+    return map(json.loads, subprocess.check_output(command, **options).splitlines())
+
+
 def main(cases):
-    """Each case is a bomb's name and its role. It prints a line of JSON for each."""
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
     resource.setrlimit(resource.RLIMIT_FSIZE, (DISK, DISK))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -164,7 +181,7 @@ def main(cases):
         genomes.add("toy", simulated.file(simulated.fasta(), "toy.fa"))
         for name, role in cases:
             content, start = BOMBS[name](), time.perf_counter()
-            found = {"name": name, "role": role, "error": refusal(content, role, genomes)}
+            found = {"error": refusal(content, role, genomes)}
             peak = max(resource.getrusage(who).ru_maxrss for who in (0, resource.RUSAGE_CHILDREN))
             found |= {"size": len(content), "seconds": time.perf_counter() - start, "kb": peak}
             print(json.dumps(found), flush=True)
