@@ -12,7 +12,7 @@ def upgrade() -> None:
         "workers",
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("queue", sa.String(), nullable=False),
-        sa.Column("due", sa.Float(), nullable=False),
+        sa.Column("due", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("name", "queue", name=op.f("pk_workers")),
     )
     op.create_index(op.f("ix_analyses_finished"), "analyses", ["finished"])
