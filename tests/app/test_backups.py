@@ -97,6 +97,16 @@ def test_nothing_is_overwritten(store, analyse, empty, tmp_path):
     assert store.files.read(str(key)) == b"another's"
 
 
+def test_a_backup_with_another_versions_example_genome_is_restored(store, tmp_path):
+    key = "genomes/names/example-chrx.json"
+    current = store.files.read(key)
+    store.files.write(key, io.BytesIO(b"{}"))
+    backups.back_up(store, tmp_path)
+    store.files.write(key, io.BytesIO(current))
+    assert backups.restore(store, tmp_path) == 0
+    assert store.files.read(key) == current
+
+
 def _from_the_future(path):
     old = InputFile.at(path).digest()
     with closing(sqlite3.connect(path, isolation_level=None)) as database:

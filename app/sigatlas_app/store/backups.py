@@ -144,7 +144,8 @@ def _is_stored(files: FileStore, key: str, source: InputFile) -> bool:
         digest = InputFile(key, 0, lambda: files.open(key)).digest()
     except FileNotFoundError:
         return False
-    if digest != source.digest():
+    # A later version may bundle another example. Analyses pin theirs by hash, so they keep it.
+    if digest != source.digest() and not key.startswith("genomes/names/example-"):
         raise SigAtlasError(f"the storage has another {key}, and a restore overwrites nothing")
     return True
 
