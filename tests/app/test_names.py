@@ -10,8 +10,10 @@ import zipfile
 
 import pytest
 
-from sigatlas.analysis.kinds import KINDS
+from sigatlas.analysis.kinds import KINDS, STUDY_KINDS
 from sigatlas.hrdetect.simulating import Simulator, as_files
+from sigatlas.reference.examples import SIMULATED_GENOME
+from sigatlas.studies import scenarios
 from tests.support import simulated
 from tests.support.crawling import _FIGURE
 from tests.support.opening import open_all
@@ -36,6 +38,22 @@ def _hrdetect():
     return [("files", (each.name, each.open().read())) for each in files]
 
 
+def _study(name):
+    """Its simulated inputs, with other names for its samples, signatures, genes and groups."""
+    kind = STUDY_KINDS[name]
+
+    def renamed(text):
+        return re.sub(r"\b(Simulated_|SET_|SBS13|DRIVER|POLQ|score|Lung)", r"=<evil>$x$\1", text)
+
+    fields = {"trait": {"trait": "score"}, "expression": {"gene": "POLQ"}}.get(name, {})
+    fields = {option: renamed(value) for option, value in fields.items()} | {"kind": kind.name}
+    fields |= {} if kind.reads_activities else {"genome": SIMULATED_GENOME}
+    fields |= {"window": 50_000} if name == "windows" else {}
+    files = scenarios.inputs(name, samples=60 if kind.reads_activities else 3)
+    texts = ((each, renamed(each.open().read().decode())) for each in files)
+    return fields, [(each.role, (f"=<evil>$f${each.name}", text)) for each, text in texts]
+
+
 _COHORT, _SHEET = ("files", COHORT), ("samples", ("<evil>.tsv", SHEET))
 _OWN = ("signatures", ("=<evil>$s$.tsv", OWN))
 _BAD = ("files", ("=<evil>", "?"))
@@ -53,6 +71,7 @@ CASES = [
         [_COHORT, _OWN],
     ),
     ({"kind": "generate", "count": 2}, []),
+    *map(_study, STUDY_KINDS),
 ]
 
 
@@ -66,9 +85,9 @@ def labels(value):
 
 
 def check_page(text):
-    assert not re.search('<evil|" evil=', text)
+    assert not re.search('(?i)<evil|" evil=', text)
     drawn = [label for figure in _FIGURE.findall(text) for label in labels(json.loads(figure))]
-    assert [label for label in drawn if re.search(r"<evil|</script|\$", label)] == []
+    assert [label for label in drawn if re.search(r"(?i)<evil|</script|\$", label)] == []
 
 
 def check_file(name, content):
@@ -79,7 +98,7 @@ def check_file(name, content):
         text = (gzip.decompress(content) if name.endswith(".gz") else content).decode()
         rows = list(csv.reader(io.StringIO(text), delimiter="\t", strict=True))
         assert len({len(row) for row in rows}) == 1, name
-        assert [c for row in rows for c in row if re.match(r"\s*[-=+@].*evil", c)] == [], name
+        assert [c for row in rows for c in row if re.match(r"(?i)\s*[-=+@].*evil", c)] == [], name
 
 
 def test_every_kind_has_a_case():

@@ -8,6 +8,7 @@ from sigatlas import limits
 from sigatlas.errors import InputError
 from sigatlas.reading.archives import members
 from sigatlas.reading.streams import line_blocks
+from sigatlas.studies import limits as study_limits
 from sigatlas_app.store.analyses import MAX_ACTIVE
 from tests.support import bombs, simulated
 
@@ -58,8 +59,8 @@ def test_only_the_ratio_decides_once_a_file_is_large(monkeypatch, pack):
 
 def test_every_limit_is_stated(pytestconfig):
     text = (pytestconfig.rootpath / "docs/privacy.md").read_text()
-    values = {name: value for name, value in vars(limits).items() if name.isupper()}
-    for name, value in (values | {"MAX_ACTIVE": MAX_ACTIVE}).items():
+    values = vars(limits) | vars(study_limits) | {"MAX_ACTIVE": MAX_ACTIVE}
+    for name, value in ((name, value) for name, value in values.items() if name.isupper()):
         shown = f"{value:,}"
         if name.endswith("BYTES"):
             shown = f"{value >> 30} GB" if value >> 30 else f"{value >> 20} MB"

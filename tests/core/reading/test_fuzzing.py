@@ -21,11 +21,14 @@ from sigatlas.files import InputFile
 from sigatlas.reading.archives import members
 from sigatlas.reading.bed import read_bed
 from sigatlas.reading.exposures import read_exposures
+from sigatlas.reading.expression import read_expression, read_gene_sets
 from sigatlas.reading.features import read_features
 from sigatlas.reading.matrix_values import read_signatures
 from sigatlas.reading.priors import read_priors
 from sigatlas.reading.sheets import read_sheet
+from sigatlas.reading.tracks import read_strands, read_track
 from sigatlas.reference.bundled import Bundled
+from sigatlas.studies.activities import read_activities
 from tests.support import simulated
 from tests.support.simulated import SEQUENCES, record, tsv, vcf
 
@@ -66,6 +69,17 @@ TABLES = {
     "signatures": (simulated.catalogue_text(simulated.signatures().profiles[:2]), read_signatures),
     "features": ("sample;del.mh.prop;SNV3;hrd\nT;0,6;3000;20\nU;NA;0;2\n", read_features),
     "exposures": ("sample\tSBS1\tSBS5\nT\t100\t900\nU\t0\t45.5\n", read_exposures),
+    "activities": ("sample\tSBS1\tSBS5\nT\t100\t900\nU\t0\t45.5\nV\t3\t4\n", read_activities),
+    "track": ("chr1\t0\t100\t1.5\nchr1\t100\t200\tNA\nchr2\t0\t50\t-2\n", read_track),
+    "strands": ("chr1\t0\t100\ta\t0\t+\nchr1\t90\t200\tb\t0\t-\n", read_strands),
+    "gtf": (tsv([1, "x", "exon", 5, 90, ".", s, ".", f"Parent={s}"] for s in "+-"), read_strands),
+    "gmt": ("A\tabout\tTP53\tPOLQ\nB\t\tCA9\n", read_gene_sets),
+    "expression": (
+        "gene\tT\tU\nPOLQ|1\t1.5\t2\nTP53\tNA\t0\nCA9\t3\t4\n",
+        lambda file: read_expression(
+            file, lambda ns: [ns.index(n) if n in ns else -1 for n in "TU"]
+        ),
+    ),
     "priors": (
         "signature,probability\nBreast_A,0.5\nBreast_K,20%\n",
         lambda file: read_priors(file, simulated.signatures()),
