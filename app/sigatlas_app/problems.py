@@ -3,9 +3,7 @@
 import errno
 import logging
 from collections.abc import Mapping
-from contextlib import suppress
 from http import HTTPStatus
-from importlib import import_module
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -97,10 +95,7 @@ def _answer_if_deleted(request: Request, error: Exception) -> Response:
 
 def handle_errors(app: FastAPI) -> None:
     app.add_exception_handler(FileNotFoundError, _answer_if_deleted)
-    outages: list[type[Exception]] = [OSError, *_DATABASE_ERRORS]
-    with suppress(ImportError):  # With the s3 extra, a lost connection is no OSError.
-        outages.append(import_module("botocore.exceptions").BotoCoreError)
-    for outage in outages:
+    for outage in (OSError, *_DATABASE_ERRORS):
         app.add_exception_handler(outage, _answer_outage)
     # Starlette logs whatever reaches the handler for Exception.
     for kind in (HTTPException, RequestValidationError, SigAtlasError, ClientDisconnect, Exception):

@@ -183,7 +183,7 @@ def remove(store: Store, analysis: Analysis) -> None:
         session.execute(delete(Analysis).filter_by(id=analysis.id))
         # A running step may still write there, so the sweeper looks again later.
         session.add(Leftover(folder=analysis.folder, due=Now() + store.settings.lease_seconds))
-    with suppress(Exception):  # The analysis is gone, and the sweeper removes what this cannot.
+    with suppress(OSError):  # The analysis is gone, and the sweeper removes what this cannot.
         store.files.remove(analysis.folder)
 
 
