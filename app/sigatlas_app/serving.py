@@ -55,6 +55,6 @@ def run_web(store: Store, listener: socket.socket, host: str) -> None:
     threading.Thread(target=warm, args=[store.genomes()], daemon=True).start()
     # The access log is off because paths hold analysis ids.
     config = uvicorn.Config(
-        app, log_level="warning", access_log=False, server_header=False, timeout_graceful_shutdown=2
+        app, log_config=None, access_log=False, server_header=False, timeout_graceful_shutdown=2
     )
     uvicorn.Server(config).run([listener])

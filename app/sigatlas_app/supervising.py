@@ -1,5 +1,6 @@
 """Keep this machine's Celery workers running, and leave none behind."""
 
+import logging
 import os
 import signal
 import subprocess
@@ -14,6 +15,8 @@ from sigatlas_app.store.queue import LARGE, SMALL
 _ONE_THREAD = dict.fromkeys(("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
 _RESTART_SECONDS = 2
 _STOP_SECONDS = 3
+
+log = logging.getLogger(__name__)
 
 
 class Workers:
@@ -51,7 +54,7 @@ class Workers:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
             if not self._stopping.wait(_RESTART_SECONDS):
-                print("A worker stopped, and is starting again", file=sys.stderr)
+                log.warning("A worker stopped, and is starting again")
 
     def wait(self) -> None:
         # Polars has the system restart an untimed wait after Ctrl-C, which is then never seen.

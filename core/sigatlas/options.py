@@ -35,7 +35,9 @@ Bootstraps = Annotated[
 
 
 class Options(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, defer_build=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, str_strip_whitespace=True, defer_build=True
+    )
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:

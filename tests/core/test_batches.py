@@ -93,7 +93,7 @@ def test_a_cut_archive_is_refused_whole(counted, cut):
     [
         ("FILE_BYTES", zipped({"a": "A" * 9_000}), "more than the limit"),
         ("FILES", tarred({f"{n}.bedpe": SVS for n in range(50)}), "more than the limit of 30"),
-        ("WORKBOOK_CELLS", simulated.workbook(a=SVS), "a sheet spans over"),
+        ("WORKBOOK_CELLS", simulated.workbook(a=SVS * 3), "a sheet spans over"),
     ],
     ids=range(3),
 )

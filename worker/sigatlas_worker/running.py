@@ -4,6 +4,7 @@ import errno
 import io
 import logging
 import threading
+import time
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -71,10 +72,13 @@ class _Heartbeat(threading.Thread):
 def run_step(store: Store, step_id: int) -> None:
     """Run a step, and then any sole step that it makes ready, to save a trip through the queue."""
     while claim := patiently(_claim, store, step_id):
+        start = time.monotonic()
         try:
             ready = _attempt(store, claim)
         finally:
             _held.discard(claim)
+        about = {"step": step_id, "kind": claim.analysis.kind, "stage": claim.step.stage}
+        log.info("A step ended", extra=about | {"seconds": round(time.monotonic() - start, 3)})
         if len(ready) != 1 or ready[0][1] not in (SMALL, claim.step.queue):
             store.queue.send(ready)
             return

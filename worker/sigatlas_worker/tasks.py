@@ -8,8 +8,9 @@ from typing import Any
 from celery import signals
 from celery.worker.state import active_requests
 
+from sigatlas_app import logs
 from sigatlas_app.settings import load_settings
-from sigatlas_app.store import Store, analyses, leases
+from sigatlas_app.store import Store, analyses, leases, workers
 from sigatlas_app.store.database import patiently
 from sigatlas_app.store.queue import TASK
 from sigatlas_worker import stopping
@@ -40,7 +41,9 @@ def sweep_forever() -> None:
             # If the database has just come back, the heartbeats get to renew their leases first.
             patiently(store.database.ping)
             time.sleep(pause)
+            workers.report(store, app.amqp.queues.consume_from)
             leases.sweep(store)
+            analyses.remove_expired(store)
             leases.refill(store)
             analyses.remove_leftovers(store)
         except Exception as error:  # The database or the file store may come back.
@@ -70,7 +73,12 @@ def watch_slots(sender: Any, **details: Any) -> None:
         threading.Thread(target=stop_if_an_idle_slot_dies, args=[sender.pool], daemon=True).start()
 
 
+def set_up_logging(**details: Any) -> None:
+    logs.configure(store.settings)
+
+
 app.task(name=TASK)(step)
+signals.setup_logging.connect(set_up_logging)
 signals.worker_process_init.connect(warm_slot)
 signals.worker_ready.connect(start_sweeper)
 signals.worker_ready.connect(watch_slots)

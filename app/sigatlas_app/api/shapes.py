@@ -35,10 +35,12 @@ class AnalysisState(BaseModel):
     files: list[str] = Field(description="The result files, once it is done.")
     created: datetime
     finished: datetime | None
+    expires: datetime | None = Field(description="When the server will delete it, if ever.")
 
     @classmethod
     def of(cls, store: Store, analysis: Analysis, **more: Any) -> Self:
         progress, message = analyses.progress(store, analysis)
+        expiry = analyses.expiry(store, analysis)
         return cls(
             id=analysis.id,
             name=analysis.name,
@@ -51,6 +53,7 @@ class AnalysisState(BaseModel):
             files=sorted(analysis.results),
             created=datetime.fromtimestamp(analysis.created, UTC),
             finished=datetime.fromtimestamp(analysis.finished, UTC) if analysis.finished else None,
+            expires=datetime.fromtimestamp(expiry, UTC) if expiry else None,
             **more,
         )
 

@@ -9,7 +9,17 @@ import typer
 
 from sigatlas.analysis.kinds import CATALOGUE, EXTRACT, FIT, HRDETECT
 from sigatlas.errors import SigAtlasError
-from sigatlas_app.cli import analyses, atlas, genomes, packs, results, servers, signet, studies
+from sigatlas_app.cli import (
+    analyses,
+    atlas,
+    backups,
+    genomes,
+    packs,
+    results,
+    servers,
+    signet,
+    studies,
+)
 
 app = typer.Typer(
     help="Mutational signatures in cancer: fit them to tumours, or serve the site.",
@@ -27,6 +37,8 @@ for _command in (
     servers.migrate,
     servers.web,
     servers.worker,
+    backups.backup,
+    backups.restore,
 ):
     app.command()(_command)
 app.add_typer(studies.app, name="study")

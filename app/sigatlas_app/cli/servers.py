@@ -22,12 +22,14 @@ Slots = Annotated[
 def _store(*, migrate: bool = False) -> Iterator["Store"]:
     from sqlalchemy.exc import ArgumentError, OperationalError
 
+    from sigatlas_app import logs
     from sigatlas_app.settings import load_settings
     from sigatlas_app.store import Store, setup
     from sigatlas_app.store.database import reason
 
+    logs.configure(settings := load_settings())
     try:
-        store = Store(load_settings())
+        store = Store(settings)
         (setup.migrate if migrate else setup.require_migrated)(store)
     except (ArgumentError, OperationalError) as error:
         raise SigAtlasError(f"the database cannot be opened: {reason(error)}") from None

@@ -21,7 +21,7 @@ def watch(app: FastAPI, store: Store) -> None:
 @router.get("/healthz")
 def health(store: TheStore) -> dict[str, str]:
     """Answers 200 when the server can take an upload."""
-    readiness.database(store)
+    store.database.ping()
     return {"status": "ok"}
 
 
