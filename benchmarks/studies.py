@@ -16,9 +16,9 @@ from sigatlas_app.settings import Settings
 from tests.support import studies
 from tests.support.server import sigatlas
 
-RUNS = int(os.environ.get("RUNS", "100"))
+RUNS = int(os.environ.get("RUNS", "60"))
 FIRST_SEED = int(os.environ.get("FIRST_SEED", "10000"))
-PLANTED = ("SBS13", "SBS18", "SBS17b", "SBS2")
+PLANTED = tuple(scenarios.MIX)
 MANY = {"samples": 300}
 # A title, the study, its scenario, the scenario's settings, the study's options, and where the
 # effect is.
@@ -79,7 +79,10 @@ def simulated(bench):
             np.mean([_trial(genomes, case, fold, run) for run in range(RUNS)], axis=0)
             for fold in (1, 2)
         )
-        yield [case[0], *(f"{share:.0%}" for share in (*null[1:3], *planted))]
+        cells = [f"{share:.0%}" for share in (*null[1:3], *planted)]
+        if case[3].get("samples") == 1 or case[4].get("group"):  # The paper has no test of one.
+            cells[1] = cells[4] = "–"
+        yield [case[0], *cells]
 
 
 def hypoxia(bench):

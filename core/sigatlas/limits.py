@@ -26,6 +26,16 @@ CLUSTERED = 15_000
 PRIVATE_SETS = 200
 """In one workspace."""
 
+PLACED = 60_000_000
+"""Mutations whose positions are kept."""
+REGION_FILES = 5_000
+WINDOWS = 500_000_000
+"""Samples times windows."""
+EXPRESSION_CELLS = 400_000_000
+"""Genes times the samples that have activities."""
+SCORES = 100
+DRIVER_GENES = 1_000
+
 LINE_BYTES = 32 << 20
 LINES = 30_000_000
 CALLS = 50_000_000

@@ -8,7 +8,6 @@ from sigatlas import limits
 from sigatlas.errors import InputError
 from sigatlas.reading.archives import members
 from sigatlas.reading.streams import line_blocks
-from sigatlas.studies import limits as study_limits
 from sigatlas_app.store.analyses import MAX_ACTIVE
 from tests.support import bombs, simulated
 
@@ -59,7 +58,7 @@ def test_only_the_ratio_decides_once_a_file_is_large(monkeypatch, pack):
 
 def test_every_limit_is_stated(pytestconfig):
     text = (pytestconfig.rootpath / "docs/privacy.md").read_text()
-    values = vars(limits) | vars(study_limits) | {"MAX_ACTIVE": MAX_ACTIVE}
+    values = vars(limits) | {"MAX_ACTIVE": MAX_ACTIVE}
     for name, value in ((name, value) for name, value in values.items() if name.isupper()):
         shown = f"{value:,}"
         if name.endswith("BYTES"):

@@ -27,7 +27,9 @@ def test_replication_time_on_chromosome_x(shared, new_genomes):
     sizes = result.table("strata")
     assert sizes["bases"].to_numpy() == pytest.approx(sizes["bases"].mean(), rel=0.02)
     assert sizes["mutations"][0] > sizes["mutations"][-1]
-    assert result.calls()["SBS2"] == result.calls()["SBS5"] == -1
+    assert result.calls()["SBS13"] == 1
+    assert result.table().filter(signature="SBS5")["effect"].item() < 0
+    assert sizes["bases"].sum() < 64e6, "no variant was called in the pseudoautosomal region"
 
 
 def test_an_exome_is_not_taken_for_a_genome(new_genomes, mirror):

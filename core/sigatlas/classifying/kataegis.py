@@ -14,6 +14,8 @@ CHANCE_FOCI = 0.01
 
 # Where foci hold most of the mutations, the median distance is theirs and not the background's.
 _MOST_UNEVEN = 5
+# A focus grows over the runs that overlap it, if they are at least so unlikely.
+_CHANCE_OF_EDGE = 0.01
 
 
 def foci(sample: Ints, contig: Ints, position: Ints) -> Ints:
@@ -42,6 +44,9 @@ def _close_runs(contig: Ints, position: Ints) -> Ints:
     by_median = np.log(2) / max(np.median(np.diff(position)[is_same]), 1)
     by_mean = len(position) / position[np.append(~is_same, True)].sum()
     rate = min(by_median, _MOST_UNEVEN * by_mean)
-    widest = min(gaps * MEAN_DISTANCE, gammaincinv(gaps, CHANCE_FOCI / len(position)) / rate)
+    chances = np.array([CHANCE_FOCI / len(position), _CHANCE_OF_EDGE])
+    tight, loose = np.minimum(gaps * MEAN_DISTANCE, gammaincinv(gaps, chances) / rate)
     spans = position[gaps:] - position[:-gaps]
-    return np.flatnonzero((contig[gaps:] == contig[:-gaps]) & (spans <= widest))
+    starts = np.flatnonzero((contig[gaps:] == contig[:-gaps]) & (spans <= loose))
+    chain = np.cumsum(np.diff(starts, prepend=-FEWEST) > gaps)
+    return starts[np.isin(chain, chain[spans[starts] <= tight])]

@@ -36,6 +36,8 @@ class Exposures:
     organs: list[str] | None
     donors: list[str] | None
     """These two as the table writes them, if it has such columns."""
+    first_column: tuple[str, list[str]] | None = None
+    """Its heading and cells, where no column of names was found and `samples` counts the rows."""
 
 
 def _table(file: InputFile, known: set[str]) -> tuple[list[str], list[Row]]:
@@ -83,6 +85,8 @@ def read_exposures(file: InputFile, signatures: SignatureSet | None = None) -> E
     With no set, every other column is a signature.
     """
     names = signatures.names if signatures else _own_names(file)
+    if len(names) > limits.SAMPLES // 10:
+        raise InputError(file.name, f"it has over {limits.SAMPLES // 10:,} columns, the limit")
     keys = {loose(name): column for column, name in enumerate(names)}
     header, body = _table(file, set(keys))
     body = [(line, cells) for line, cells in body if not is_total(cells[0])]
@@ -125,7 +129,8 @@ def read_exposures(file: InputFile, signatures: SignatureSet | None = None) -> E
     organs, donors = take(_ORGAN), take(_DONOR)
     numbered = [str(row + 1) for row in range(len(body))]
     samples = take(SAMPLE_HEADING) or next(iter(text.values()), donors or numbered)
-    return Exposures(samples, names, values, organs, donors)
+    first = header[0].strip(), [row[0].strip() for _, row in body]
+    return Exposures(samples, names, values, organs, donors, first if samples is numbered else None)
 
 
 def _check(file: InputFile, name: str, cells: list[str], numbers: Floats, body: list[Row]) -> None:

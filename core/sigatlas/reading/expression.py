@@ -9,6 +9,7 @@ from itertools import chain, islice, pairwise
 import numpy as np
 import polars as pl
 
+from sigatlas import limits
 from sigatlas.errors import InputError
 from sigatlas.files import InputFile, Progress, no_progress
 from sigatlas.kernels import Ints, Singles
@@ -16,7 +17,6 @@ from sigatlas.names import distinct, tidy
 from sigatlas.reading.grid import SEPARATORS, Grid, decode, rows
 from sigatlas.reading.numbers import as_numbers, is_missing
 from sigatlas.reading.streams import line_blocks
-from sigatlas.studies import limits
 
 Places = Callable[[Sequence[str]], list[int]]
 """Gives each wanted sample's place among some names, or -1."""
@@ -24,6 +24,8 @@ Places = Callable[[Sequence[str]], list[int]]
 _SEARCH_ROWS = 60
 _LABELS = 2
 """As with a GCT's id and symbol, or cBioPortal's symbol and number."""
+_FEWEST_IN_SET = 5
+_SYMBOL = re.compile(r"(?!NA$)[A-Z][A-Z\d-]+")
 _VERSION = re.compile(r"(?<=^ENSG\d{11})\.\d+$")
 
 
@@ -135,14 +137,16 @@ def _joined(parts: list[Singles]) -> Singles:
 
 
 def read_gene_sets(file: InputFile) -> dict[str, list[str]]:
-    """A line is a set's name, a description and its genes."""
+    """A line is a set's name, a description that may be left out, and its genes."""
     text = decode(file, line_blocks(file))
     separator = next((each for each in "\t;," if each in text), " ")
-    lines = [
-        (tidy(cells[0]), genes)
-        for _, cells in rows(file, text, separator)
-        if (genes := [cell.strip() for cell in cells[2:] if cell.strip()]) and cells[0][:1] != "#"
-    ]
+    table = [cells for _, cells in rows(file, text, separator) if cells[0][:1] != "#"]
+    table = [[cell.strip() for cell in cells] for cells in table if any(map(str.strip, cells[2:]))]
+    first = 1 if all(_SYMBOL.fullmatch(row[1]) and row[1] != row[0] for row in table) else 2
+    lines = [(tidy(row[0]), list(filter(None, row[first:]))) for row in table]
+    if 2 * sum(len(genes) < _FEWEST_IN_SET for _, genes in lines) > len(lines):
+        problem = f"most of its lines have under {_FEWEST_IN_SET} genes. Give each set a line"
+        raise InputError(file.name, f"{problem}, not a column")
     if not 0 < len(lines) <= limits.SCORES:
         problem = f"it needs 1 to {limits.SCORES} lines, each a name, a description and genes"
         raise InputError(file.name, f"{problem}, and it has {len(lines):,}")

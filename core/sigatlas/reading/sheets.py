@@ -86,7 +86,7 @@ class SampleTable:
         return [cells[at].strip() if at < len(cells) else "" for _, cells in self.body]
 
 
-def _find_table(file: InputFile, wanted: dict[str, str]) -> SampleTable | None:
+def _find_table(file: InputFile, wanted: dict[str, str], sample: str) -> SampleTable | None:
     text = decode(file, line_blocks(file))
     # A header may start with a #, but so do the lines above cBioPortal's.
     for may_be_comment, least, separator in product((False, True), (2, 1), SEPARATORS):
@@ -95,20 +95,22 @@ def _find_table(file: InputFile, wanted: dict[str, str]) -> SampleTable | None:
             # A title such as "Sample sheet" is no header.
             is_wide = sum(map(bool, keys)) >= least and (separator != " " or "sheet" not in keys)
             is_wide &= may_be_comment or not cells[0].startswith("#")
-            if not is_wide or not find_roles(wanted or {"sample": SAMPLE}, keys):
+            if not is_wide or not find_roles(wanted or {"sample": sample}, keys):
                 continue
             body = list(islice(rows(file, text, separator), index + 1, index + 2 + limits.SAMPLES))
             if body and all(len(row) == len(cells) + 1 and row[-1] for _, row in body):
                 cells, keys = ["", *cells], ["", *keys]  # with R's row names
-            place = find_roles({"sample": SAMPLE}, keys).get("sample", None if keys[0] else 0)
+            place = find_roles({"sample": sample}, keys).get("sample", None if keys[0] else 0)
             if place is not None:
                 return SampleTable(cells, place, body)
     return None
 
 
-def read_sample_table(file: InputFile, lack: str, wanted: dict[str, str]) -> SampleTable:
+def read_sample_table(
+    file: InputFile, lack: str, wanted: dict[str, str], heading: str = SAMPLE
+) -> SampleTable:
     """Where the header must have one of the `wanted` roles, row names may stand for samples."""
-    if not (table := _find_table(file, wanted)):
+    if not (table := _find_table(file, wanted, heading)):
         raise InputError(file.name, lack)
     if len(table.header) > _MOST_COLUMNS:
         raise InputError(file.name, f"it has over {_MOST_COLUMNS} columns, the limit")

@@ -11,6 +11,7 @@ from sigatlas import limits
 from sigatlas.errors import InputError
 from sigatlas.kernels import Bools, Bytes, Floats, Ints
 from sigatlas.names import tidy
+from sigatlas.reading.numbers import as_numbers, is_missing
 from sigatlas.tables import encode, filled
 
 GROUPED = r"^[1-9]\d{0,2}(?:[,. '\x{a0}\x{202f}]\d{3})+$"
@@ -18,7 +19,6 @@ GROUPED = r"^[1-9]\d{0,2}(?:[,. '\x{a0}\x{202f}]\d{3})+$"
 
 # R writes 100000 as 1e+05, exactly. A spreadsheet's 1.23E+08 has lost digits, and is refused.
 _WHOLE = r"^(?:\d+(?:[.,]00?)?|\d(?:[.,]\d+)?e\+0\d)$"
-_MISSING = ["", ".", "NA", "NAN", "N/A", "#N/A", "NULL", "NONE", "-"]
 _LAST_POSITION = 2**31 - 1
 _FIRST, _LAST, _BEYOND = "first cell", "last cell", "beyond the header"
 
@@ -67,15 +67,10 @@ class Rows:
     def numbers(self, role: str, *, strict: bool = False) -> Floats:
         """With a decimal point or comma. A missing one is NaN, as is any text unless `strict`."""
         cells = self[role]
-        values = cells.cast(pl.Float64, strict=False)
-        if values.null_count() > cells.null_count():
-            cells = cells.str.strip_chars()
-            values = cells.str.strip_suffix("%").str.replace(",", ".", literal=True)
-            values = values.cast(pl.Float64, strict=False)
-            if strict:
-                fine = values.is_not_null() | cells.str.to_uppercase().is_in(_MISSING)
-                problem = f"{self.table.heading(role)} must be a number or NA, not {{}}"
-                self.require(fine.fill_null(True), problem, role)
+        values = as_numbers(cells)
+        if strict and values.null_count() > cells.null_count():
+            problem = f"{self.table.heading(role)} must be a number or NA, not {{}}"
+            self.require(values.is_not_null() | is_missing(cells), problem, role)
         return values.to_numpy()
 
     def codes(self, role: str, known: dict[str, int]) -> Ints:

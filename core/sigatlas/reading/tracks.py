@@ -1,5 +1,7 @@
 """Files that say something of each stretch of a genome: a signal, or a strand."""
 
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
@@ -9,7 +11,9 @@ import polars as pl
 from sigatlas.errors import InputError
 from sigatlas.files import InputFile
 from sigatlas.kernels import Floats
+from sigatlas.names import loose
 from sigatlas.reading.bed import Regions, as_regions, read_intervals, unmerged
+from sigatlas.reading.detecting import find_roles
 from sigatlas.reading.numbers import as_numbers, is_missing
 from sigatlas.reading.streams import line_blocks
 from sigatlas.reading.table import Table
@@ -18,7 +22,8 @@ _BIG = (b"\x26\xfc\x8f\x88", b"\xeb\xf2\x89\x87")
 _FORWARD, _REVERSE = ["+", "right"], ["-", "\N{MINUS SIGN}", "left"]
 _GTF = ["contig", "source", "feature", "start", "end", "score", "strand", "frame", "attributes"]
 _GTF_ROLES = {"chrom": 0, "feature": 2, "pos": 3, "end": 4, "strand": 6, "attributes": 8}
-_WHOLE_GENES = ["gene", "transcript", "mrna"]
+_WHOLE_GENES = "^(.*gene|transcript|mrna)$"
+_SIGNAL = "signal(value)? (data)?value score rt (replication)?tim(e|ing)"
 
 
 @dataclass(frozen=True)
@@ -40,18 +45,34 @@ def _further(table: pl.DataFrame, at: int) -> pl.Series:
     return table["rest"].list.get(at, null_on_oob=True).str.strip_chars().fill_null("")
 
 
+def _signal_column(file: InputFile, top: str, table: pl.DataFrame) -> int:
+    numeric = [
+        at
+        for at in range(8)
+        if 2 * as_numbers(_further(table[:1_000], at)).count() > len(table[:1_000])
+    ]
+    numeric = numeric or [0] * bool(as_numbers(_further(table, 0)).is_finite().any())
+    for line in top.splitlines()[: table["line"][0] - 1]:
+        keys = [loose(cell) for cell in re.split(r"[\t;,]|(?<=\S) +", line)[3:]]
+        if (at := find_roles({"": _SIGNAL}, keys).get("")) in numeric:
+            return at
+    if len(numeric) > 1:
+        problem = "several of its columns hold numbers. Keep one, or head it 'signal'"
+        raise InputError(file.name, problem)
+    if not numeric:
+        raise InputError(file.name, "a track needs a number after each contig, start and end")
+    return numeric[0]
+
+
 def read_track(file: InputFile) -> Track:
     """A bedGraph, or a BED with a score. An interval with no value is left out."""
     _check_is_text(file)
-    if b"Step chrom=" in next(line_blocks(file), b"")[:10_000]:
+    top = next(line_blocks(file), b"")[:10_000].decode(errors="replace")
+    if "Step chrom=" in top:
         raise InputError(file.name, "this is a wiggle file. Convert it to bedGraph")
     table = read_intervals(file, with_rest=True)
-    for at in (0, 1):
-        cells = _further(table, at)
-        if (values := as_numbers(cells)).is_finite().any():
-            break
-    else:
-        raise InputError(file.name, "a track needs a number after each contig, start and end")
+    cells = _further(table, _signal_column(file, top, table))
+    values = as_numbers(cells)
     faulty = values.is_null() & ~is_missing(cells)
     for line, cell in zip(table["line"].filter(faulty), cells.filter(faulty), strict=True):
         raise InputError(file.name, f"the signal must be a number, not {cell[:40]!r}", line=line)
@@ -70,8 +91,9 @@ def read_strands(file: InputFile) -> tuple[Regions, Regions]:
     table = _genes(file)
     if table is None:
         table = read_intervals(file, with_rest=True)
-        columns = (_further(table, at).str.to_lowercase() for at in (2, 0, 1, 3))
-        strand = next((each for each in columns if each.is_in(_FORWARD + _REVERSE).any()), None)
+        columns = [_further(table, at).str.to_lowercase() for at in (2, 0, 1, 3)]
+        wanted = (["left", "right"], _FORWARD + _REVERSE)
+        strand = next((c for words in wanted for c in columns if c.is_in(words).any()), None)
         if strand is None:
             problem = "it has no strand column. A BED needs + and -, or right and left"
             raise InputError(file.name, f"{problem}, in its sixth or fourth column")
@@ -81,6 +103,15 @@ def read_strands(file: InputFile) -> tuple[Regions, Regions]:
             raise InputError(file.name, f"{cell[:40]!r} is no strand", line=line)
     forward, reverse = (table.filter(pl.col("strand").is_in(each)) for each in (_FORWARD, _REVERSE))
     return as_regions(file.name, forward), as_regions(file.name, reverse)
+
+
+def _above_sequences(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """A GFF3 may end with its genome."""
+    for block in blocks:
+        above, mark, _ = block.partition(b"##FASTA")
+        yield above
+        if mark:
+            return
 
 
 def _genes(file: InputFile) -> pl.DataFrame | None:
@@ -98,7 +129,7 @@ def _genes(file: InputFile) -> pl.DataFrame | None:
     start = sum(len(line) + 1 for line in lines[:skipped])
     table = Table(file.name, "\t", _GTF, _GTF_ROLES, skipped, is_exact=False)
     whole, exons = [], []
-    for rows in table.read(chain([first[start:]], blocks)):
+    for rows in table.read(_above_sequences(chain([first[start:]], blocks))):
         block = rows.cells.select(
             "strand",
             "attributes",
@@ -107,7 +138,7 @@ def _genes(file: InputFile) -> pl.DataFrame | None:
             start=rows.positions("pos").astype(np.int64) - 1,
             end=rows.positions("end").astype(np.int64),
         )
-        if len(genes := block.filter(pl.col("feature").is_in(_WHOLE_GENES))):
+        if len(genes := block.filter(pl.col("feature").str.contains(_WHOLE_GENES))):
             whole.append(genes.drop("attributes"))
         elif not whole:  # UCSC's tables give only exons, whose transcript spans them all.
             name = pl.col("attributes").str.extract(r"(?:transcript_id |Parent=)([^;]+)")

@@ -1,6 +1,8 @@
 """The two tables that an association starts from: signatures' activities, and samples' traits."""
 
-from dataclasses import dataclass
+import re
+from collections import Counter
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -13,9 +15,10 @@ from sigatlas.files import InputFile
 from sigatlas.kernels import Floats
 from sigatlas.names import loose, split, tidy
 from sigatlas.reading.detecting import find_roles
-from sigatlas.reading.exposures import read_exposures
+from sigatlas.reading.exposures import Exposures, read_exposures
+from sigatlas.reading.formats import SAMPLE
 from sigatlas.reading.numbers import as_numbers, is_missing
-from sigatlas.reading.sheets import SampleTable, organ_heading, read_sample_table
+from sigatlas.reading.sheets import ORGAN, SampleTable, read_sample_table
 from sigatlas.studies.joining import Joiner
 from sigatlas.studies.options import NONE
 from sigatlas.tables import unescaped
@@ -28,7 +31,21 @@ COVARIATES = {
 }
 """The paper's, with patterns for their headings."""
 
-_SIGNATURE = r"(?i)^(SBS|DBS|ID|SV|RefSig|Signature)[ _.]?\w{1,4}$"
+_SIGNATURE = re.compile(r"(?i:(SBS|DBS|ID|SV|RefSig|Sig(nature)?)[ _.]?)[\dA-Z]\w{0,5}|\w+_[A-Z]")
+_FACT = re.compile(
+    r".*(tmb|burden|load|mutations?|muts?|snvs?|total|rmse|error|cosine|similarity|ploidy|batch).*"
+    r"|n|id"
+)
+_CANCER_TYPE = (
+    f"{ORGAN} cancertype(acronym|detailed|abbreviation) (dcc)?project(id|code)? histology.* "
+    "primary(site|disease|tumou?rlocation) disease(type)? cancer type study(id)? cohort group"
+)
+_SAMPLE = f"{SAMPLE} .*barcode .*submitterid id name"
+
+
+def is_fact(heading: str) -> bool:
+    """Whether a column of numbers is by its heading a covariate, a load or a fit's diagnostic."""
+    return bool(_FACT.fullmatch(loose(heading)) or find_roles(COVARIATES, [loose(heading)]))
 
 
 @dataclass(frozen=True)
@@ -41,26 +58,45 @@ class ActivityTable:
     totals: Floats
     """Each sample's, over all the table's signatures."""
     organs: list[str] | None = None
+    ignored: list[str] = field(default_factory=list)
+    """Its columns of numbers that are no signatures."""
 
     @cached_property
     def joiner(self) -> Joiner:
         return Joiner(self.samples)
 
 
-def read_activities(file: InputFile, subset: str | None = None) -> ActivityTable:
-    found = read_exposures(file)
-    samples, names, values = list(map(unescaped, found.samples)), found.names, found.values
-    if len(set(samples) & set(SBS96.labels)) > 1 or values.shape[0] == len(SBS96.labels) > len(
-        set(samples)
-    ):
+def _labelled(file: InputFile, found: Exposures) -> tuple[list[str], list[str], Floats]:
+    """The samples, the columns of numbers and their values, whichever way round they lie."""
+    samples, names, values = found.samples, found.names, found.values
+    if found.first_column:
+        heading, samples = found.first_column
+        if _SIGNATURE.fullmatch(heading):
+            raise InputError(file.name, "it names no samples. Add a column headed 'sample'")
+        names, values = [n for n in names if n != heading], values[:, np.array(names) != heading]
+    is_catalogue = len(samples) == len(SBS96.labels) > len(set(samples))
+    if is_catalogue or len(set(samples) & set(SBS96.labels)) > 1:
         problem = "this is a catalogue. Fit it first, and give the fit's exposures.tsv"
         raise InputError(file.name, problem)
-    is_down = pl.Series(samples).str.contains(_SIGNATURE).all()
-    if is_down and not pl.Series(names).str.contains(_SIGNATURE).any():
+    if all(map(_SIGNATURE.fullmatch, samples)) and not any(map(_SIGNATURE.fullmatch, names)):
         samples, names, values = names, samples, values.T
-    if len(set(samples)) < len(samples):
-        repeated = pl.Series(samples).filter(pl.Series(samples).is_duplicated()).unique().sort()
-        raise InputError(file.name, f"{listed(repeated.to_list())} is there twice")
+    if as_numbers(pl.Series(names, dtype=pl.String)).count():
+        raise InputError(file.name, "the row above its numbers must be the header, and is not")
+    if not all(samples):
+        raise InputError(file.name, "a row has no sample")
+    if repeated := sorted(name for name, times in Counter(samples).items() if times > 1):
+        raise InputError(file.name, f"{listed(repeated)} is there twice")
+    return list(map(unescaped, samples)), names, values
+
+
+def read_activities(file: InputFile, subset: str | None = None) -> ActivityTable:
+    """Where most columns are named like signatures, the others are taken for facts."""
+    found = read_exposures(file)
+    samples, headings, values = _labelled(file, found)
+    names = [name for name in headings if _SIGNATURE.fullmatch(name)]
+    if 2 * len(names) < len(headings) and len(names) < 3:
+        names = [name for name in headings if not is_fact(name)]
+    values = values[:, np.isin(headings, names)]
     totals = values.sum(axis=1)
     if not totals.any():
         raise InputError(file.name, "all its activities are 0")
@@ -74,10 +110,9 @@ def read_activities(file: InputFile, subset: str | None = None) -> ActivityTable
     if unknown := [name for name in split(subset) if loose(name) not in places]:
         raise OptionError(f"subset: {file.name} has no {listed(unknown)}. It has {listed(names)}")
     kept = sorted({places[loose(name)] for name in split(subset)} or places.values())
-    organs = None if is_down else found.organs
-    return ActivityTable(
-        file.name, samples, [names[at] for at in kept], values[:, kept], totals, organs
-    )
+    organs = found.organs if len(found.organs or ()) == len(samples) else None
+    own, ignored = [names[at] for at in kept], [name for name in headings if name not in names]
+    return ActivityTable(file.name, samples, own, values[:, kept], totals, organs, ignored)
 
 
 @dataclass(frozen=True)
@@ -91,7 +126,7 @@ class Traits:
 
     @classmethod
     def read(cls, file: InputFile, joiner: Joiner) -> Self:
-        table = read_sample_table(file, "it needs a column headed 'sample'", {})
+        table = read_sample_table(file, "it needs a column headed 'sample'", {}, _SAMPLE)
         seen: dict[str, list[str]] = {}
         for (line, cells), sample in zip(table.body, table.samples, strict=True):
             if seen.setdefault(sample, cells) != cells:
@@ -120,7 +155,13 @@ class Traits:
     def group(self, option: str | None) -> str | None:
         if option and option.lower() == NONE:
             return None
-        return self.find(option, "group") if option else organ_heading(self.headings)
+        return self.find(option, "group") if option else self.roles({"": _CANCER_TYPE}).get("")
+
+    def groupings(self) -> list[str]:
+        """The columns of text that split the samples into a few groups."""
+        cells = {name: self.texts(name).drop_nulls() for name in self.headings if name}
+        few = [name for name, own in cells.items() if 1 < own.n_unique() <= len(own) // 5]
+        return [name for name in few if not (self.is_numeric(name) or is_fact(name))]
 
     def texts(self, heading: str) -> pl.Series:
         """Null where it is missing."""

@@ -13,7 +13,7 @@ from sigatlas.studies.strata import Strata
 
 NAME = "clonality"
 PARTS = ["clonal", "subclonal"]
-CLOCKS = ("SBS1", "SBS5", "SBS40")
+CLOCKS = (("SBS1",), ("SBS5", "SBS40"))
 COPIES_WITHIN = 0.2
 """How near to two a segment's total copy number must be."""
 
@@ -67,8 +67,8 @@ def by_clonality(
     """`purities` and the diploid `zones` are by unit.
 
     Neither part has a length of time, so each is given sites in proportion to its mutations. That
-    compares weights, as the paper does. The test on the counts is against the clock-like
-    signatures, so that one signature's rise is not taken for the others' fall.
+    compares weights, as the paper does. The test on the counts is against each clock-like
+    signature, so that one signature's rise is not taken for the others' fall.
     """
     sample, locus = mutations.column("sample"), mutations.column("locus")
     table = mutations.substitutions
@@ -83,4 +83,4 @@ def by_clonality(
     totals = counts.sum(axis=2, keepdims=True)
     shares = totals / np.maximum(totals.sum(axis=1, keepdims=True), 1)
     sites = _sites(mutations, zones)[:, None] * shares
-    return replace(mutations.strata(NAME, PARTS, counts, sites), gauge=CLOCKS)
+    return replace(mutations.strata(NAME, PARTS, counts, sites), gauges=CLOCKS)

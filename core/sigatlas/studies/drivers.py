@@ -5,15 +5,13 @@ A tumour with many mutations is likelier both to have a signature and to have an
 chance of a hit follows the load.
 """
 
-import warnings
 from collections import Counter
 
 import numpy as np
 import polars as pl
-from scipy import stats
-from statsmodels.genmod import families
-from statsmodels.genmod.generalized_linear_model import GLM
+from scipy import optimize, stats
 
+from sigatlas import limits
 from sigatlas.atlas.associations import LEAST_MUTATIONS, associations
 from sigatlas.errors import InputError, SigAtlasError, listed
 from sigatlas.files import InputFile, Progress, no_progress
@@ -22,7 +20,6 @@ from sigatlas.names import loose, tidy
 from sigatlas.reading.detecting import find_roles
 from sigatlas.reading.numbers import is_missing
 from sigatlas.reading.sheets import read_sample_table
-from sigatlas.studies import limits
 from sigatlas.studies.activities import ActivityTable
 from sigatlas.studies.findings import Findings, ranked
 from sigatlas.studies.options import FDR
@@ -31,6 +28,9 @@ FEWEST_CARRIERS = 3
 
 _GENE = {"gene": "hugosymbol (driver)?genes?(symbol|name)? symbol drivers?"}
 _SHARE_OF_MEDIAN = 0.2
+_RIDGE = 1e-4  # keeps the slopes finite where a column separates the carriers
+_NO_ROOM = 20
+"""With so little deviance left, no signature could show an effect beyond the load."""
 
 
 def read_drivers(file: InputFile, activities: ActivityTable) -> list[set[str] | None]:
@@ -51,29 +51,47 @@ def read_drivers(file: InputFile, activities: ActivityTable) -> list[set[str] | 
     return [genes[samples[at]] if at >= 0 else None for at in places]
 
 
-def _hits(is_hit: Bools, columns: Floats) -> tuple[float, float]:
-    """The deviance, and the last column's slope. Hits arrive at a rate, so the chance of none is
-    the exponential of minus that rate."""
-    family = families.Binomial(families.links.CLogLog())
-    with warnings.catch_warnings(action="ignore"):  # A perfect separation still has its deviance.
-        fit = GLM(is_hit.astype(float), columns, family, hasconst=False).fit(maxiter=50, tol=1e-5)
-        return fit.deviance, fit.params[-1]
+def hits(is_hit: Bools, columns: Floats, start: Floats) -> tuple[float, Floats]:
+    """The deviance and the slopes of a binomial model with a complementary log-log link.
+
+    Reweighted least squares can diverge on hypermutated tumours, and a trust region cannot.
+    """
+
+    def terms(slopes: Floats) -> Floats:
+        """Each tumour's loss, with its first and second derivatives."""
+        rate = np.exp(np.clip(columns @ slopes, -200, 200))
+        chance = -np.expm1(-rate)
+        pull = rate * np.exp(-rate) / chance
+        return np.where(is_hit, [-np.log(chance), -pull, pull * (rate + pull - 1)], rate)
+
+    def loss(slopes: Floats) -> tuple[float, Floats]:
+        value, first, _ = terms(slopes)
+        return value.sum() + _RIDGE * slopes @ slopes / 2, first @ columns + _RIDGE * slopes
+
+    def curvature(slopes: Floats) -> Floats:
+        return np.asarray((columns.T * terms(slopes)[2]) @ columns + _RIDGE * np.eye(len(slopes)))
+
+    best = optimize.minimize(loss, start, jac=True, hess=curvature, method="trust-exact", tol=1e-2)
+    return 2 * float(best.fun), best.x
 
 
 def beyond_load(is_hit: Bools, has: Bools, loads: Floats, organ: Ints) -> tuple[Floats, Floats]:
-    """The direction and the p-value of each column of `has`, given each tumour's load and organ."""
+    """The direction and the p-value of each column of `has`, given each tumour's load and organ.
+
+    The direction is NaN where those two alone tell the carriers from the rest.
+    """
     rate = np.bincount(organ, is_hit) / np.bincount(organ)
-    rows = ((rate > 0) & (rate < 1))[organ]
-    direction, p = np.zeros(has.shape[1]), np.ones(has.shape[1])
+    is_mixed = (rate > 0) & (rate < 1)
+    rows, direction, p = is_mixed[organ], np.full(has.shape[1], np.nan), np.ones(has.shape[1])
     if not rows.any():
         return direction, p
     load = np.log1p(loads[rows]) - np.log1p(loads[rows]).mean()
-    columns = np.column_stack([organ[rows, None] == np.unique(organ[rows]), load, load**2])
-    null = _hits(is_hit[rows], columns)[0]
+    columns = np.column_stack([organ[rows, None] == np.flatnonzero(is_mixed), load, load**2])
+    null, slopes = hits(is_hit[rows], columns, np.append(np.log(rate[is_mixed]), [0, 0]))
     for j, column in enumerate(has[rows].T):
-        deviance, slope = _hits(is_hit[rows], np.column_stack([columns, column]))
-        direction[j], p[j] = np.sign(slope), stats.chi2.sf(null - deviance, 1)
-    return direction, np.nan_to_num(p, nan=1)
+        deviance, own = hits(is_hit[rows], np.column_stack([columns, column]), np.append(slopes, 0))
+        direction[j], p[j] = np.sign(own[-1]), stats.chi2.sf(null - deviance, 1)
+    return direction * (1 if null > _NO_ROOM else np.nan), p
 
 
 def with_drivers(
@@ -111,7 +129,7 @@ def with_drivers(
     odds = (both + 0.5) * (pl.col("tumours") - signature - driver + both + 0.5)
     odds /= (signature - both + 0.5) * (driver - both + 0.5)
     table = table.with_columns(effect=odds.log(2), p_fisher="p", p_load=p_load).fill_nan(None)
-    is_reversed = pl.lit(direction) * pl.col("effect") < 0
+    is_reversed = pl.lit(np.nan_to_num(direction)) * pl.col("effect") < 0
     tests = ranked(
         table.select(
             "signature", "effect", "gene", "tumours", signature, driver, both, "p_fisher", "p_load",
@@ -119,6 +137,12 @@ def with_drivers(
         )
     )  # fmt: skip
     found = Findings(_answer(tests), {"associations.tsv": tests})
+    clear = table.filter(np.isnan(direction), pl.col("significant"), pl.col("enriched"))
+    uncalled = clear.join(
+        tests.filter(pl.col("q") >= FDR), ["gene", "signature"], "semi", maintain_order="left"
+    )
+    if pairs_left := [f"{gene} with {name}" for gene, name in uncalled["gene", "signature"].rows()]:
+        found.answer += f" These go together, but cannot be told from it: {listed(pairs_left)}."
     found.facts = {"samples": len(rows), "mutations": round(loads.sum())}
     found.notes.append(
         f"A tumour has a signature from {least:,.0f} mutations. The {len(genes):,} commonest genes "

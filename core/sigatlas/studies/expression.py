@@ -19,6 +19,15 @@ _BARS = 60
 _BLOCK = 1_000
 
 
+def _depths(values: Singles) -> Singles | None:
+    """Each sample's total, if these are a transcriptome's counts at unequal depths."""
+    some = values[:: len(values) // _BLOCK + 1]
+    if len(values) < FEWEST_GENES or (some % 1 > 0).any() or (some < 0).any():
+        return None
+    totals = np.maximum(values.sum(axis=0, where=np.isfinite(values)), 1)
+    return np.asarray(totals) if totals.max() > 1.2 * totals.min() else None
+
+
 def set_scores(
     matrix: Expression, sets: dict[str, list[str]], samples: int
 ) -> tuple[dict[str, Floats], list[str]]:
@@ -26,10 +35,12 @@ def set_scores(
 
     A gene adds 1 where it is above its median, and takes 1 away elsewhere.
     """
-    scores, warnings = {}, []
+    scores, warnings, depths = {}, [], _depths(matrix.values)
+    if depths is not None:
+        warnings.append(f"{matrix.file} holds raw counts, so each sample was scaled by its total.")
     for name, genes in sets.items():
         values = matrix.values[sorted({row for g in genes if (row := matrix.row(g)) is not None})]
-        values = values[np.isfinite(values).any(axis=1)]
+        values = values[np.isfinite(values).any(axis=1)] / (1 if depths is None else depths)
         medians = np.nanmedian(values, axis=1, keepdims=True) if len(values) else values[:, :1]
         if 2 * len(values) < len(set(genes)) or not (values > medians).any():
             lack = f"{matrix.file} has {len(values)} of the {len(set(genes))} genes of {name}"
@@ -71,7 +82,8 @@ def against_all_genes(activities: ActivityTable, matrix: Expression, gene: str) 
         raise OptionError(
             f"gene: {matrix.file} has no {gene}. It has {listed(matrix.genes, most=3)}"
         )
-    has_gene = np.isfinite(matrix.values[own])
+    # A sample that lacks many values would take those genes from all the others.
+    has_gene = np.isfinite(matrix.values[own]) & (np.isnan(matrix.values).mean(axis=0) < 0.5)
     n, kept = int(has_gene.sum()), np.isfinite(matrix.values.sum(axis=1, where=has_gene))
     if n < FEWEST_SAMPLES:
         problem = f"it has {gene} for {n} of the samples, and a study needs {FEWEST_SAMPLES}"

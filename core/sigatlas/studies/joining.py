@@ -9,7 +9,7 @@ from sigatlas.errors import InputError, listed
 from sigatlas.names import loose
 
 # https://docs.gdc.cancer.gov/Encyclopedia/pages/TCGA_Barcode/
-_BARCODE = re.compile(r"TCGA[-._](\w\w)[-._](\w{4})(?:[-._](\d\d)([A-Z]?))?(?![A-Z\d])", re.I)
+_BARCODE = re.compile(r"TCGA[-._](\w\w)[-._](\w{4})(?:[-._](\d\d)([A-Z]?)(?![A-Z\d])|$)", re.I)
 _FIRST_NORMAL = "10"
 
 
@@ -67,7 +67,14 @@ class Joiner:
             fitting.sort(key=lambda each: (each[0] != own, not each[0], each))
             return next((at for _, at in fitting), -1)
 
-        return [place(name, key, code) for name, key, code in self._forms]
+        found = [place(name, key, code) for name, key, code in self._forms]
+        # A patient's second sample is no more evidence of the patient's trait.
+        claims = sorted(
+            (name not in exact, code or ("", ""), row)
+            for row, (name, _, code) in enumerate(self._forms)
+        )
+        first = {found[row]: row for _, _, row in reversed(claims)}
+        return [at if first[at] == row else -1 for row, at in enumerate(found)]
 
     def require(self, file: str, names: Sequence[str]) -> list[int]:
         places = self.places(names)

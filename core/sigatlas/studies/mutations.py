@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from sigatlas.channels import SBS96
+from sigatlas.classifying.kataegis import foci
 from sigatlas.files import Progress, no_progress
 from sigatlas.kernels import Floats, Ints
 from sigatlas.reading.alleles import Kind
@@ -18,11 +19,25 @@ from sigatlas.studies.strata import Strata
 from sigatlas.tables import encode
 
 CHANNELS = len(SBS96.labels)
+DESERT = 30
+"""How many mutations a stretch must expect, for none at all to mean that it was not called."""
 
 
 def sequences(chromosomes: pl.Series, genome: Genome) -> Ints:
     codes, keys = encode(chromosomes)
     return np.array([genome.contigs.get(key, NOWHERE) for key in keys], np.int64)[codes]
+
+
+def _deserts(territory: Zones, places: Ints) -> Zones:
+    """Stretches so long that they must have had mutations, if any could be called there."""
+    if not len(places):
+        return Zones.plain(places, places)
+    before = np.append(0, np.cumsum(territory.sizes))
+    row = np.searchsorted(territory.start, places, "right") - 1
+    along = np.concatenate([[0], before[row] + places - territory.start[row], before[-1:]])
+    gaps = np.flatnonzero(np.diff(along) > max(DESERT * before[-1] / len(places), 1))
+    ends = np.concatenate([territory.start[:1] - 1, places, territory.end[-1:]])
+    return Zones.plain(ends[gaps] + 1, ends[gaps + 1])
 
 
 @dataclass(frozen=True)
@@ -52,7 +67,7 @@ class Mutations:
         """`table` is as `Variants.to_loci` gives it.
 
         A chromosome with no mutation in any sample may not have been called, and many samples have
-        no Y, so neither is part of the territory.
+        no Y, so neither is part of the territory. Nor is a long stretch with none.
         """
 
         def placed(rows: pl.DataFrame, prefix: str = "") -> Ints:
@@ -71,6 +86,12 @@ class Mutations:
         territory = Zones.known(genome).within(whole)
         territory = territory.within(assay) if assay else territory
         singles = singles.filter(territory.at(singles["locus"].to_numpy()) >= 0)
+        territory = territory.without(_deserts(territory, singles["locus"].to_numpy()))
+        order = np.argsort(singles["sample"].to_numpy(), kind="stable")
+        sample, locus = (singles[name].to_numpy()[order] for name in ("sample", "locus"))
+        focus = np.empty(len(order), np.int32)
+        focus[order] = foci(sample, locus >> POSITION_BITS, locus % (1 << POSITION_BITS) + 1)
+        singles = singles.with_columns(focus=focus)
         return cls(genome, territory, units, organs, singles, others, progress)
 
     def pooled(self, groups: Sequence[str | None]) -> Self:
@@ -112,4 +133,13 @@ class Mutations:
 
     def strata(self, name: str, parts: list[str], counts: Ints, sites: Floats) -> Strata:
         sites = np.broadcast_to(sites, counts.shape)
-        return Strata(name, self.units, self.organs, parts, counts, sites)
+        return Strata(name, self.units, self.organs, parts, counts, sites, self._foci)
+
+    @cached_property
+    def _foci(self) -> list[Ints]:
+        inside = self.substitutions.filter(pl.col("focus") >= 0)
+        _, first, focus = np.unique(inside["focus"], return_index=True, return_inverse=True)
+        counts = np.zeros((len(first), CHANNELS), np.int64)
+        np.add.at(counts, (focus, inside["channel"].to_numpy()), 1)
+        owner = inside["sample"].to_numpy()[first]
+        return [counts[owner == unit] for unit in range(len(self.units))]

@@ -42,7 +42,8 @@ class Signal:
         zones = zones.within(mutations.territory)
         if len(np.unique(track.values[zones.label])) < 2:
             problem = "it has no two different values on the chromosomes that have mutations"
-            raise InputError(regions.file, f"{problem}. Is it for {mutations.genome.name}?")
+            doubt = "" if floor is None else f", and above the floor of {floor:g}"
+            raise InputError(regions.file, f"{problem}. Is it for {mutations.genome.name}{doubt}?")
         return cls(regions.file, mutations, zones, track.values)
 
     def binned(self, bins: int, binning: str = "quantiles") -> Zones:

@@ -53,9 +53,14 @@ def by_type(strata: Strata) -> pl.DataFrame:
     weights = 1 / (4 / np.maximum(totals, 1e-9) + SPREAD**2)
     among = across_units(weights * (second - expected) / np.maximum(totals, 1), weights)
     totals, second, expected = (each.sum(axis=0) for each in (totals, second, expected))
+    # A focus of kataegis lies on one strand, so its mutations tell no more than one does.
+    in_foci = np.concatenate(strata.foci) @ member
+    repeats = 1 + (in_foci**2 - in_foci).sum(axis=0) / np.maximum(totals, 1)
     p = [
-        binomtest(int(k), int(n), min(mean / n, 1)).pvalue if n else np.nan
-        for k, n, mean in zip(second, totals, expected, strict=True)
+        binomtest(round(k / times), max(round(n / times), 1), min(mean / n, 1)).pvalue
+        if n
+        else np.nan
+        for k, n, mean, times in zip(second, totals, expected, repeats, strict=True)
     ]
     columns = {
         "type": types,

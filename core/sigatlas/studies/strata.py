@@ -98,13 +98,16 @@ class Strata:
     counts: Ints
     sites: Floats
     """Both are (units, parts, channels)."""
+    foci: list[Ints]
+    """Each unit's kataegis, as (foci, channels). A focus is one event, in one part."""
     chances: Floats | None = None
     """How each channel's mutations would be shared among the parts if there were no effect. By
     default, as its sites are."""
     gains: Floats | None = None
     """(units, parts, signatures): what a confounder does to the activities."""
-    gauge: tuple[str, ...] = ()
-    """For parts that have no size, the signatures whose sum is taken to be the same in each."""
+    gauges: tuple[tuple[str, ...], ...] = ()
+    """For parts that have no size: groups of signatures, beside which the others are one more. A
+    signature must move against every group but its own."""
     test: Literal["brunner-munzel", "rank-sum"] = "brunner-munzel"
 
     @cached_property
@@ -127,6 +130,7 @@ class Strata:
             self,
             units=[self.units[row] for row in rows],
             organs=[self.organs[row] for row in rows],
+            foci=[self.foci[row] for row in rows],
             **{name: each[kept] for name, each in arrays.items() if each is not None},
         )
 
@@ -178,35 +182,55 @@ def spectrum(rates: Floats, counts: Floats) -> Floats:
     return np.asarray(0.9 * rates @ signatures().profiles + 0.1 * counts + counts.sum() / 5_000)
 
 
-def _evidence(found: Activities) -> tuple[Evidence, Bools]:
-    """With the signatures that any unit's pooled mutations show."""
+def _evidence(found: Activities, fit: Refit, gauge: Bools | None = None) -> Evidence:
+    """`fit` is of each unit's pooled mutations. Rates are per mutation of any `gauge`."""
     strata, profiles = found.strata, signatures().profiles
     pooled, shares = strata.counts.sum(axis=1), coverage(strata.null_sites)
     whole = shares.sum(axis=1)
-    fit = refit(pooled, strata.sites.sum(axis=1), strata.organs)
     levels = fit.weights * pooled.sum(axis=1, keepdims=True) / (whole @ profiles.T)
     slope = np.linspace(-1, 1, len(strata.parts))[:, None]
     differences = (slope * strata.counts / shares).sum(axis=1)
     noise = (slope**2 / shares).sum(axis=1) / whole
-    is_gauge = np.isin(signatures().names, strata.gauge)
+    is_gauge = np.isin(signatures().names, sum(strata.gauges, ()))
     among = (fit.presence > _POSSIBLE) | found.is_active | is_gauge
     evidence = np.zeros((3, *levels.shape))
     for unit, level in enumerate(levels):
         observed = pooled[unit] / whole[unit]
         variance = spectrum(level, observed) * whole[unit] * noise[unit]
         rows = measures(profiles, among[unit], 1 / variance)
-        if is_gauge.any():
-            clock = rows[is_gauge].sum(axis=0)
-            if clock @ observed < 2 * np.sqrt(clock**2 @ (observed / whole[unit])):
+        if gauge is not None:
+            clock = rows[gauge & among[unit]].sum(axis=0)
+            if clock @ observed <= 2 * np.sqrt(clock**2 @ (observed / whole[unit])):
                 continue
             rows -= np.outer(rows @ observed / (clock @ observed), clock)
         size = level + _TRACE * observed.sum()
         weight = 1 / (rows**2 @ variance / size**2 + SPREAD**2)
         # The variance is the larger of two estimates, as a rare channel may have no mutation.
         sampling = np.maximum(rows**2 @ (pooled[unit] * noise[unit]), rows**2 @ variance)
+        steps = (rows * np.sqrt(noise[unit])).T
+        sampling += (
+            ((strata.foci[unit] @ steps) ** 2 - strata.foci[unit] @ steps**2).sum(axis=0).clip(0)
+        )
         scale = weight / size
         evidence[:, unit] = scale * (rows @ differences[unit]), scale**2 * sampling, weight
-    return Evidence(*evidence), np.asarray(fit.weights.any(axis=0))
+    return Evidence(*evidence)
+
+
+def _on_counts(found: Activities) -> tuple[Floats, Floats]:
+    """Each signature's direction and p-value."""
+    strata = found.strata
+    fit = refit(strata.counts.sum(axis=1), strata.sites.sum(axis=1), strata.organs)
+    if strata.gauges:
+        groups = [np.isin(signatures().names, each) for each in strata.gauges]
+        is_own = np.array([*groups, ~np.any(groups, axis=0)])
+        signs, each_p = np.stack([combine(_evidence(found, fit, each)) for each in is_own], axis=1)
+        direction = np.trunc(np.mean(signs, axis=0, where=~is_own))
+        p = np.max(each_p, axis=0, where=~is_own, initial=0)
+    else:
+        direction, p = combine(_evidence(found, fit))
+    # One that shows in a part alone was picked from all the absent ones, by its noise perhaps.
+    is_absent = fit.weights.sum(axis=0) == 0
+    return direction, np.minimum(p * np.where(is_absent, is_absent.sum(), 1), 1)
 
 
 def _paper_test(first: Floats, last: Floats, test: str) -> float:
@@ -228,10 +252,7 @@ def compare(found: Activities) -> dict[str, pl.DataFrame]:
     """The result tables of one comparison. The tests have no q-values yet."""
     strata, active = found.strata, found.is_active
     shown = np.flatnonzero(active.any(axis=0))
-    evidence, is_pooled = _evidence(found)
-    direction, p_counts = (each[shown] for each in combine(evidence))
-    # One that shows in a part alone was picked from all the absent ones, by its noise perhaps.
-    p_counts = np.minimum(p_counts * np.where(is_pooled[shown], 1, (~is_pooled).sum()), 1)
+    direction, p_counts = (each[shown] for each in _on_counts(found))
     own = [found.scaled[active[:, j], :, j] for j in shown]
     means = np.array([each.mean(axis=0) for each in own])
     errors = np.array([stats.sem(each) if each[1:].size else each[0] * np.nan for each in own])

@@ -9,7 +9,8 @@ import polars as pl
 from sigatlas.errors import OptionError, SigAtlasError, listed
 from sigatlas.files import Progress, no_progress
 from sigatlas.kernels import Bools, Floats
-from sigatlas.names import split
+from sigatlas.names import loose, split
+from sigatlas.reading.detecting import find_roles
 from sigatlas.studies.activities import COVARIATES, ActivityTable, Traits, codes_of, groups_of
 from sigatlas.studies.findings import Findings, ranked, sentence
 from sigatlas.studies.mixed import FEWEST_ACTIVE, MixedModel
@@ -56,6 +57,15 @@ class Design:
             if heading != trait and (asked or traits.texts(heading).count()):
                 design.covariates[heading] = _columns(traits, heading)
         return design
+
+    def add_lacking(self, other: Traits, options: ModelOptions) -> None:
+        """What was left to be found, and only a second table has."""
+        if not (self.group or options.group) and (heading := other.group(None)):
+            self.group = heading, codes_of(other.texts(heading))
+        known = find_roles(COVARIATES, list(map(loose, self.covariates)))
+        for role, heading in other.roles(COVARIATES).items():
+            if not options.covariates and role not in known and other.texts(heading).count():
+                self.covariates[heading] = _columns(other, heading)
 
     def missing(self) -> dict[str, Bools]:
         found = {name: np.isnan(values.sum(axis=1)) for name, values in self.covariates.items()}
@@ -120,6 +130,8 @@ def associate(
         tables.append(ranked(table).with_columns(score=pl.lit(name)))
         used |= rows
     by_score = pl.concat(tables)
+    if not by_score["p"].count():
+        raise SigAtlasError(f"no signature varies, and is in {FEWEST_ACTIVE} of the samples")
     tests_table = consensus(by_score) if len(scores) > 1 else by_score.drop("score")
     answer = sentence(tests_table, f"higher with {title}", f"lower with {title}", f"with {title}")
     found = Findings(answer, {"associations.tsv": tests_table, "by_score.tsv": by_score})

@@ -1,10 +1,12 @@
 import gzip
 
 import numpy as np
+import polars as pl
 import pytest
 
 from sigatlas.errors import InputError
 from sigatlas.reading.expression import read_expression, read_gene_sets
+from sigatlas.reading.numbers import as_numbers
 from sigatlas.reading.tracks import read_strands, read_track
 from sigatlas.studies.joining import Joiner
 from tests.support.simulated import file
@@ -27,6 +29,8 @@ def intervals(regions):
         TRACK.replace("\t", ";").replace(".", ","),
         TRACK.replace("\t", "  "),
         "\n".join(reversed(TRACK.replace("chr", "").splitlines())),
+        "seqnames\tstart\tend\twidth\tscore\nchr1\t0\t10\t9\t1.5\nchr1\t10\t20\t9\t-2\n"
+        "chr2\t5\t9\t3\t3\n",
         TRACK + "chr2\t9\t12\tNA\nchr2\t12\t15\t\t50\n",
         "chr1\t0\t10\ta\t1.5\nchr1\t10\t20\tb\t-2\nchr2\t5\t9\tc\t3\n",
     ],
@@ -42,6 +46,8 @@ def test_a_track_however_it_was_saved(content):
     [
         (read_track, TRACK + "chr1\t15\t30\t1\n", "line 4: this interval overlaps"),
         (read_track, TRACK + "chr3\t15\t30\tlow\n", "line 4: the signal must be a number"),
+        (read_track, TRACK.replace("\n", "\t7\n"), "several of its columns hold numbers"),
+        (read_gene_sets, "A\tB\tC\nCA9\tADM\tHK2\n", "Give each set a line"),
         (read_track, "chr1\t0\t10\n", "needs a number"),
         (read_track, "fixedStep chrom=chr1 start=1 step=5\n1\n", "wiggle"),
         (read_track, b"\x26\xfc\x8f\x88\0\0", "bigWig"),
@@ -61,6 +67,9 @@ def test_a_fault_is_named(reader, content, words):
     [
         "chr1\t10\t90\tA\t0\t+\nchr2\t0\t50\tB\t0\t-\nchr2\t60\t70\tC\t0\t.\n",
         "chr1\t10\t90\tA\t0\t+\t10\t90\t0\t1\t80,\t0,\nchr2\t0\t50\tB\t0\t-\t0\t50\t0\t1\t50,\t0,\n",
+        "chr1\t10\t90\tright\t0\t+\nchr2\t0\t50\tleft\t0\t+\n",
+        "1\tx\tncRNA_gene\t11\t90\t.\t+\t.\tID=a\n2\tx\tgene\t1\t50\t.\t-\t.\tID=b\n"
+        "##FASTA\n>1\nACGT\n",
         "Chr,Start,Stop,Class\nchr1,10,90,Right\nchr2,0,50,left\n",
         '#!genome\n1\tx\tgene\t11\t90\t.\t+\t.\tgene_id "A";\n'
         '1\tx\texon\t11\t20\t.\t+\t.\tgene_id "A";\n'
@@ -102,3 +111,21 @@ def test_a_matrix_s_faults_are_named():
         read_expression(file(MATRIX.replace("\t5", "\tfive")), places)
     with pytest.raises(InputError, match="names the samples"):
         read_expression(file(MATRIX.replace("S-", "T")), places)
+
+
+@pytest.mark.parametrize("description", ["", "na\t", "\t"])
+def test_a_gene_set_s_description_is_no_gene(description):
+    genes = ["CA9", "ADM", "HK2", "LDHA", "PGK1"]
+    assert read_gene_sets(file(f"Buffa\t{description}" + "\t".join(genes))) == {"Buffa": genes}
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["987", "1,234", "2,000,000.5"], [987, 1234, 2000000.5]),
+        (["0,987", "1,234", "NA"], [0.987, 1.234, None]),
+        (["2", "1,234", "\N{MINUS SIGN}1,5"], [2, 1.234, -1.5]),
+    ],
+)
+def test_commas_are_decimal_or_between_thousands(cells, values):
+    assert as_numbers(pl.Series(cells)).to_list() == values

@@ -4,12 +4,16 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy import stats
+from statsmodels.genmod import families
+from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.mixed_linear_model import MixedLM
 
 from sigatlas.errors import SigAtlasError
 from sigatlas.files import InputFile
+from sigatlas.reading.expression import Expression
 from sigatlas.reference.examples import EXAMPLE_CATALOGUE
-from sigatlas.studies.expression import quantile_normalise
+from sigatlas.studies.drivers import hits
+from sigatlas.studies.expression import quantile_normalise, set_scores
 from sigatlas.studies.findings import q_values
 from sigatlas.studies.joining import Joiner
 from sigatlas.studies.mixed import MixedModel
@@ -130,10 +134,77 @@ def test_the_guard_on_the_paper_s_simulation_of_mutable_genes(study, seed):
         ("TCGA-AB-2802-01A", ["TCGA-AB-2802-11A", "TCGA-AB-2802-06A"], -1),
         ("TCGA-AB-2802", ["TCGA-AB-2802-11A", "TCGA-AB-2802-06A", "TCGA-AB-2802-01A"], 2),
         ("TCGA-AB-2802", ["TCGA-AB-2802-11A"], -1),
+        ("TCGA-AB-2802", ["TCGA-AB-2802-Normal", "TCGA-AB-2802_T"], -1),
     ],
 )
 def test_samples_are_joined_only_where_that_is_clear(sample, names, place):
     assert Joiner([sample]).places(names) == [place]
+
+
+def test_a_patient_counts_once():
+    assert Joiner(["TCGA-AB-2802-06A", "TCGA-AB-2802-01A"]).places(["TCGA-AB-2802"]) == [-1, 0]
+
+
+@pytest.mark.parametrize("heading", ["", "ID", "case"])
+def test_numbers_as_names_and_facts_beside_the_signatures(study, heading):
+    files = inputs("trait", samples=100, fold=5)
+    number = pl.col("sample").str.strip_prefix("Simulated_")
+    table, sheet = (frame(file).with_columns(number) for file in files)
+    table = table.reverse().rename({"sample": heading}).with_columns(TMB=7.5, age=60)
+    sheet = sheet.rename({"cancer_type": "project_id"})
+    found = study("trait", [text(table), text(sheet, "samples")])
+    assert found.table()["p_paper"].equals(study("trait", files).table()["p_paper"])
+    assert found.summary["warnings"][0].endswith("TMB, age.")
+
+
+def test_a_column_that_may_be_the_cancer_type_is_named(study):
+    activities, sheet = inputs("trait", samples=60)
+    result = study(
+        "trait", [activities, text(frame(sheet).rename({"cancer_type": "ward"}), "samples")]
+    )
+    assert "If it is ward" in result.summary["warnings"][0]
+
+
+def test_loads_are_no_scores_and_covariates_come_from_both_tables(study):
+    activities, sheet = inputs("trait", samples=60)
+    table = frame(sheet).select(
+        "sample", "purity", A="score", B=-pl.col("score"), TMB="score", lot=1
+    )
+    files = [text(table, "scores"), text(frame(sheet).select("sample", "cancer_type"), "samples")]
+    result = study("hypoxia", [activities, *files])
+    assert result.table("scores").columns == ["sample", "A", "B"]
+    assert "activity + purity + (1 | cancer_type)" in result.summary["notes"][0]
+
+
+def test_raw_counts_are_scaled_to_one_depth():
+    rng = np.random.default_rng(0)
+    depths = rng.lognormal(0, 1, 100)
+    counts = rng.poisson(rng.lognormal(5, 0.3, (300, 100)) * depths).astype(np.float32)
+    matrix = Expression("m", [f"G{at}" for at in range(300)], np.arange(100), counts)
+    scores, warnings = set_scores(matrix, {"set": matrix.genes[:30]}, 100)
+    assert abs(stats.spearmanr(scores["set"], depths).statistic) < 0.3
+    assert "raw counts" in warnings[0]
+
+
+def test_the_model_of_hits_is_statsmodels_and_survives_hypermutators():
+    rng = np.random.default_rng(0)
+    load = rng.normal(size=300)
+    is_hit = rng.poisson(0.1 * np.exp(load)) > 0
+    columns = np.column_stack([np.ones(300), load, load**2])
+    theirs = GLM(is_hit * 1.0, columns, families.Binomial(families.links.CLogLog())).fit()
+    deviance, slopes = hits(is_hit, columns, np.zeros(3))
+    assert [deviance, *slopes] == pytest.approx([theirs.deviance, *theirs.params], abs=0.01)
+    extreme = np.vstack([columns, [[1, 9, 81]] * 10])
+    assert hits(np.append(is_hit, [True] * 10), extreme, np.zeros(3))[0] < deviance + 5
+
+
+def test_a_driver_that_is_the_load_s_own_cause_is_named(study):
+    table = frame(inputs("trait", samples=200)[0]).with_columns(SBS10a=1e6 * (pl.row_index() < 12))
+    drivers = text(table[:12].select("sample", gene=pl.lit("POLE")), "drivers")
+    assert (
+        "cannot be told from it: POLE with SBS10a"
+        in study("drivers", [text(table), drivers]).summary["answer"]
+    )
 
 
 def test_tables_as_users_save_them_give_the_same_result(study):
@@ -168,6 +239,8 @@ def test_what_cannot_be_studied_says_why(study):
     for files, options, words in (
         ([text(shares), sheet], {}, "these are shares"),
         ([text(shares.with_columns(pl.col(*MIX) * 100)), sheet], {}, "these are shares"),
+        ([text(shares.with_columns(n_mutations=900)), sheet], {}, "these are shares"),
+        ([text(table.drop("sample")), sheet], {}, "it names no samples"),
         ([InputFile.at(EXAMPLE_CATALOGUE), sheet], {}, "this is a catalogue"),
         ([text(pl.concat([table, table[:1]])), sheet], {}, "Simulated_1 is there twice"),
         ([text(table[:9]), sheet], {}, "9 samples have activities"),

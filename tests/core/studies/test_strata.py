@@ -102,7 +102,8 @@ def test_only_what_was_sequenced_is_compared(study):
     assert on_one.table("strata").filter(unit="Simulated_1")["bases"].sum() == simulating.LENGTH - 2
     first_halves = "".join(f"{name}\t0\t1000000\n" for name in simulating.CHROMOSOMES)
     files = [text(table.filter(pl.col("pos") <= 10**6)), text("chr1 0 500000", "regions")]
-    assert study("regions", files).calls() != {}
+    sizes = study("regions", files).table("strata").filter(unit="Simulated_1")
+    assert sizes["bases"].sum() == pytest.approx(3e6, rel=0.001)
     assert study("regions", [*files, text(first_halves, "assay")]).calls() == {}
 
 
@@ -141,6 +142,32 @@ def test_strand_bias_is_against_the_strand_s_own_bases(study):
     assert row["second"] > 1.5 * row["first"]
     assert result.table("types")["q"].min() > 0.05
     assert result.calls() == {}
+
+
+@pytest.mark.parametrize("signature", ["SBS1", "SBS5"])
+def test_a_clock_s_rise_is_no_fall_of_the_others(study, signature):
+    files = inputs("clonality", signature=signature, samples=20, mutations=3_000)
+    assert study("clonality", files).calls() == {signature: 1}
+
+
+def test_a_focus_of_kataegis_is_one_event(study):
+    rng, (variants, genes, _) = np.random.default_rng(0), inputs("strand", fold=1, samples=1)
+    on_forward = frame(genes, has_header=False)[:, 3].to_numpy() == "+"
+    foci = np.zeros((2, simulating.TILES))
+    foci[0, np.flatnonzero(on_forward)[[0, -1]]] = 120 * simulating.TILES
+    more = simulating.cohort_file([simulating.substitutions({"SBS13": foci}, rng)])
+    result = study("strand", [text(pl.concat([frame(variants), frame(more)])), genes])
+    assert result.table().filter(signature="SBS13")["effect"].item() > 1
+    assert result.calls() == {}
+    assert result.table("types")["q"].min() > 0.05
+
+
+def test_files_of_one_name_keep_their_folders_and_a_bad_one_fails_alone(study):
+    beds = {"a/peaks.bed": "chr1 0 900000", "b/peaks.narrowPeak": "chr2 0 900000", "README": "Hi"}
+    files = [text(content, "regions", name) for name, content in beds.items()]
+    result = study("regions", [inputs("regions", samples=1)[0], *files])
+    assert set(result.table()["comparison"]) == {"a/peaks", "b/peaks"}
+    assert "Left out README" in result.summary["warnings"][0]
 
 
 def test_the_binomial_rule():

@@ -3,7 +3,7 @@
 from sigatlas.analysis.catalogue import run_record
 from sigatlas.analysis.steps import Job, Output, Plan
 from sigatlas.analysis.study.writing import written
-from sigatlas.errors import OptionError
+from sigatlas.errors import OptionError, listed
 from sigatlas.studies.activities import ActivityTable, Traits, read_activities
 from sigatlas.studies.findings import Findings
 from sigatlas.studies.options import AssociationOptions
@@ -31,6 +31,20 @@ def load(job: Job[AssociationOptions]) -> tuple[ActivityTable, Traits | None]:
     return activities, Traits.read(file, activities.joiner) if file else None
 
 
-def report(kind: str, job: Job[AssociationOptions], found: Findings) -> Output:
+def report(
+    kind: str,
+    job: Job[AssociationOptions],
+    found: Findings,
+    activities: ActivityTable,
+    ungrouped: Traits | None = None,
+) -> Output:
+    """`ungrouped` is the table of samples, if no cancer type was asked for or found in it."""
+    if activities.ignored:
+        found.warnings.append(f"These were not taken for signatures: {listed(activities.ignored)}.")
+    if ungrouped and (columns := ungrouped.groupings()):
+        found.warnings.append(
+            f"No cancer type was allowed for, which in a mixed cohort makes false findings. If it "
+            f"is {listed(columns)}, give that as the group option."
+        )
     inputs = [{"name": file.name, "sha256": file.digest()} for file in job.files()]
     return written(found, run_record(kind, job) | {"inputs": inputs}, {})

@@ -14,7 +14,7 @@ from sigatlas.reading.detecting import find_roles
 from sigatlas.reading.numbers import as_numbers, is_missing
 from sigatlas.reference.zones import Zones
 from sigatlas.studies.activities import COVARIATES
-from sigatlas.studies.clonality import CLOCKS, autosomes, by_clonality, diploid
+from sigatlas.studies.clonality import autosomes, by_clonality, diploid
 from sigatlas.studies.options import ClonalityOptions
 
 __all__ = ["check", "compare", "read"]
@@ -85,8 +85,10 @@ def compare(job: Job[ClonalityOptions], chunk: int) -> Output:
             f"purity: {listed(odd)}."
         )
     study.found.notes.append(
-        f"A signature is called only if it also moves against the sum of {listed(list(CLOCKS))}."
+        "A signature is called only if it also moves against two of these that it is no part of: "
+        "SBS1, SBS5 with SBS40, and the rest."
     )
-    tables = study.compare(strata, "Subclones need deeper sequencing or more mutations")
+    remedy = "Subclones need deeper sequencing or more mutations"
+    tables = study.compare(strata, remedy if strata.sites.any() else "No segment has two copies")
     words = ("higher among subclonal mutations", "higher among clonal ones", "by clonality")
     return study.report("study-clonality", [tables], lambda name: words)

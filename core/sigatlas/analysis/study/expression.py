@@ -16,4 +16,4 @@ def test(job: Job[ExpressionOptions], chunk: int) -> Output:
     activities, file = associated.load(job)[0], job.files("expression")[0]
     matrix = read_expression(file, activities.joiner.places, progress=job.progress)
     found = against_all_genes(activities, matrix, job.options.gene)
-    return associated.report("study-expression", job, found)
+    return associated.report("study-expression", job, found, activities)

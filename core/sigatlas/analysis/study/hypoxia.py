@@ -1,16 +1,24 @@
 """`study hypoxia`."""
 
+import re
+
 import polars as pl
 
+from sigatlas import limits
 from sigatlas.analysis.steps import Job, Output, Plan
 from sigatlas.analysis.study import associated
 from sigatlas.errors import InputError, OptionError, listed
 from sigatlas.kernels import Floats
 from sigatlas.names import distinct
 from sigatlas.reading.expression import read_expression, read_gene_sets
-from sigatlas.studies import limits
-from sigatlas.studies.activities import COVARIATES, Traits
+from sigatlas.studies.activities import Traits, is_fact
 from sigatlas.studies.options import HypoxiaOptions
+
+_SCORE = re.compile(
+    "hypox|buffa|winter|ragnum|west|s[oø]rensen|elvidge|seigneuric|harris|semenza|leonard|percio"
+    "|toustrup|eustace|^hu(?![a-z])",
+    re.I,
+)
 
 
 def check(job: Job[HypoxiaOptions]) -> Plan:
@@ -21,14 +29,14 @@ def check(job: Job[HypoxiaOptions]) -> Plan:
 
 
 def _given(table: Traits, others: set[str]) -> dict[str, Floats]:
-    """Its numeric columns. Where some have hypoxia in their heading, only those."""
-    others = others | set(table.roles(COVARIATES).values())
+    """The columns that are headed like hypoxia scores, or else all that may be."""
+    headings = [name for name in table.headings if name and name not in others]
     numeric = [
-        name for name in table.headings if name and name not in others and table.is_numeric(name)
+        name for name in headings if table.is_numeric(name) and table.texts(name).n_unique() > 1
     ]
-    names = [name for name in numeric if "hypox" in name.lower()] or numeric
+    names = list(filter(_SCORE.search, numeric)) or [n for n in numeric if not is_fact(n)]
     if not 0 < len(names) <= limits.SCORES:
-        raise InputError(table.file, f"it needs from 1 to {limits.SCORES} columns of numbers")
+        raise InputError(table.file, f"it needs from 1 to {limits.SCORES} columns of scores")
     return {name: table.numbers(name) for name in names}
 
 
@@ -41,6 +49,9 @@ def test(job: Job[HypoxiaOptions], chunk: int) -> Output:
     if file := job.option_file("scores"):
         table = Traits.read(file, activities.joiner)
         design = Design.of(activities, traits or table, options)
+        if traits:
+            design.add_lacking(table, options)
+        traits = traits or table
         scores = _given(table, set(design.missing()))
     else:
         design, sets = (
@@ -59,4 +70,6 @@ def test(job: Job[HypoxiaOptions], chunk: int) -> Output:
     found.tables["scores.tsv"] = pl.DataFrame(
         dict(zip(distinct(["sample", *scores]), columns, strict=True))
     )
-    return associated.report("study-hypoxia", job, found)
+    return associated.report(
+        "study-hypoxia", job, found, activities, None if design.group or options.group else traits
+    )

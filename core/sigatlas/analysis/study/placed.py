@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 import numpy as np
 import polars as pl
 
+from sigatlas import limits
 from sigatlas.analysis import reading
 from sigatlas.analysis.assay import cohort_genome
 from sigatlas.analysis.catalogue import cohort_files, summarise
@@ -26,8 +27,8 @@ from sigatlas.reference.builds import EXOME_BASES
 from sigatlas.reference.bundled import find_organ
 from sigatlas.reference.territory import follows_genes
 from sigatlas.reference.zones import Zones
-from sigatlas.studies import limits, strata
-from sigatlas.studies.findings import Findings, ranked, sentence, stacked
+from sigatlas.studies import strata
+from sigatlas.studies.findings import Findings, called, ranked, sentence, stacked
 from sigatlas.studies.mutations import Mutations
 from sigatlas.studies.options import ALL, BUNDLED_TRACK, FDR, PlacedOptions, StrataOptions
 from sigatlas.studies.signals import Signal
@@ -67,7 +68,8 @@ def load_loci(job: Job[PlacedOptions], cohort: Cohort) -> pl.DataFrame:
         raise SigAtlasError(f"a study takes up to {limits.PLACED:,} mutations. Split the files")
     table = stored_rows(job, cohort, "loci.parquet")
     if table is None or not (table["kind"] == Kind.substitution.value).any():
-        raise SigAtlasError("the files hold no single-base substitution that could be counted")
+        where = " within the assay's regions" * bool(job.option_file("assay"))
+        raise SigAtlasError(f"the files hold no single-base substitution to count{where}")
     return table
 
 
@@ -128,7 +130,8 @@ class Placed(Generic[_O]):
 
     def pool(self, group: str | None) -> None:
         if group:
-            groups = self.column(group)
+            if not any(groups := self.column(group)):
+                raise OptionError(f"group: no sample has a value for {group}")
             self.warn_of([not each for each in groups], f"They have no {group}")
             self.mutations = self.mutations.pooled(groups)
 
@@ -190,6 +193,13 @@ class Placed(Generic[_O]):
         found.tables |= stacked(compared)
         tests = found.tables["associations.tsv"] = ranked(found.tables["associations.tsv"])
         by_name = tests.partition_by("comparison", as_dict=True)
+        for (name,), own in by_name.items():
+            moved = [len(called(own, sign)) for sign in (1, -1)]
+            if kind == "study-regions" and not min(moved) and max(moved) >= max(4, len(own) / 2):
+                found.warnings.append(
+                    f"Most signatures move together in {name}, as they would if fewer mutations "
+                    "could be called in one part. Give the callable regions as the assay option."
+                )
         lines = [sentence(own, *words(name)) for (name,), own in by_name.items()]
         found.answer = " ".join(lines[:_MOST_COMPARISONS_NAMED])
         if rest := len(lines[_MOST_COMPARISONS_NAMED:]):

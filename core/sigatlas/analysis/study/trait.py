@@ -21,4 +21,6 @@ def test(job: Job[TraitOptions], chunk: int) -> Output:
     design, scores = Design.of(activities, traits, options, trait), {trait: traits.numbers(trait)}
     found = associate(activities, scores, design, options, title=trait, progress=job.progress)
     del found.tables["by_score.tsv"]
-    return associated.report("study-trait", job, found)
+    return associated.report(
+        "study-trait", job, found, activities, None if design.group or options.group else traits
+    )

@@ -1,11 +1,11 @@
 """`study windows`."""
 
+from sigatlas import limits
 from sigatlas.analysis.reading import read
 from sigatlas.analysis.steps import Job, Output
 from sigatlas.analysis.study.placed import Placed, check
 from sigatlas.errors import OptionError, SigAtlasError
 from sigatlas.reading.sheets import organ_heading
-from sigatlas.studies import limits
 from sigatlas.studies.options import ALL, WindowsOptions
 from sigatlas.studies.windows import EVENTS, Windows
 
