@@ -21,6 +21,7 @@ from benchmarks import (
     refitting,
     signet,
     studies,
+    width,
 )
 from benchmarks.simulated import Bench
 
@@ -33,6 +34,8 @@ PARTS = {
     "reading": [reading.rows],
     "limits": [limits.rows],
     "interfaces": [interfaces.rows],
+    "width": [width.rows],
+    "starts": [width.starts],
     "hrdetect": [hrdetect.rows],
     "explore": [explore.rows],
     "signet": [signet.accuracy, signet.intervals, signet.detector, signet.real, signet.others],

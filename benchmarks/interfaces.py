@@ -1,5 +1,6 @@
 """Whole jobs on simulated inputs, through the CLI, REST and the result page, on all cores."""
 
+import fnmatch
 import os
 import statistics
 import subprocess
@@ -8,13 +9,14 @@ import time
 import zipfile
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 
 from benchmarks.simulated import cohort
 from benchmarks.tables import as_table, bedpe
 from benchmarks.timing import shown
+from sigatlas.analysis.kinds import KINDS
 from tests.support.server import SIGATLAS, Server, environment, result_of
 
-_RESULTS = {"fit": "exposures.tsv", "catalogue": "catalogue.sbs96.tsv", "hrdetect": "hrdetect.tsv"}
 # A small parent, because a child's peak starts from the size of the process that forked it.
 _MEASURE = """
 import resource, subprocess, sys, time
@@ -25,14 +27,16 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 
 
 def through_cli(bench, paths, options):
-    flags = [f"--{name}={value}" for name, value in options.items() if name != "kind"]
+    flags = [
+        f"--{name.replace('_', '-')}={value}" for name, value in options.items() if name != "kind"
+    ]
     flags = [flag.removesuffix("=true") for flag in flags]
     command = [
         sys.executable,
         "-c",
         _MEASURE,
         *SIGATLAS,
-        options.get("kind", "fit"),
+        *options.get("kind", "fit").replace("generate", "signet-generate").split("-"),
         *paths,
         *flags,
         "--out",
@@ -48,9 +52,14 @@ def through_server(client, paths, options):
     with ExitStack() as stack:
         opened = {path: stack.enter_context(path.open("rb")) for path in set(paths)}
         files = [("files", opened[path]) for path in paths]  # Each part is read from the start.
+        given = {name: path for name, path in options.items() if isinstance(path, Path)}
+        files += [(name, stack.enter_context(path.open("rb"))) for name, path in given.items()]
+        fields = {name: value for name, value in options.items() if name not in given}
         start = time.perf_counter()
-        state = result_of(client, client.post("/api/v1/analyses", files=files, data=options))
-    name = _RESULTS[state["kind"]]
+        state = result_of(client, client.post("/api/v1/analyses", files=files, data=fields))
+    assert state["status"] == "done", state
+    patterns = KINDS[state["kind"]].results
+    name = next(name for each in patterns for name in fnmatch.filter(state["files"], each))
     client.get(f"/api/v1/analyses/{state['id']}/files/{name}").raise_for_status()
     done = time.perf_counter()
     client.get(f"/analyses/{state['id']}").raise_for_status()

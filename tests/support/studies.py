@@ -18,7 +18,7 @@ from sigatlas.studies.options import FDR
 NEEDS = {"windows": {"window": scenarios.WINDOW}, "trait": {"trait": "score"}}
 PAPER_RISES = [
     f"SBS{name}"
-    for name in "1 3 4 5 6 8 10a 10b 14 15 20 21 26 28 40 44".split()  # noqa: SIM905
+    for name in "1 3 4 5 6 8 10a 10b 14 15 20 21 26 28 44".split()  # noqa: SIM905
 ]
 """With hypoxia in the exomes of the SigNet paper's Fig. 3b, as far as its text names them."""
 

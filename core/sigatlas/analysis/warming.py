@@ -10,6 +10,7 @@ from sigatlas.files import InputFile
 from sigatlas.reference.bundled import Bundled
 from sigatlas.reference.examples import EXAMPLE_VCF, EXAMPLES
 from sigatlas.reference.genomes import Genomes
+from sigatlas.reference.zones import Zones
 
 
 def warm(genomes: Genomes) -> None:
@@ -27,6 +28,8 @@ def warm(genomes: Genomes) -> None:
             local.run(FIT, Job(options, inputs, genomes, Bundled()))
         options = CATALOGUE.options.parse({"genome": example.options["genome"]})
         local.run(CATALOGUE, Job(options, _other_classes(), genomes, Bundled()))
+        genome = genomes.open(example.options["genome"])
+        Zones.known(genome).sites(genome)
         options = EXTRACT.options.parse({"ranks": "2", "bootstraps": 2, "runs": 1})
         local.run(EXTRACT, Job(options, EXAMPLES["breast21"].inputs(), genomes, Bundled()))
 
