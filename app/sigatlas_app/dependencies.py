@@ -7,7 +7,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from sigatlas_app.access import WORKSPACE_COOKIE, Access
 from sigatlas_app.store import Store, analyses, workspaces
-from sigatlas_app.store.models import Analysis
+from sigatlas_app.store.models import Analysis, Status
 
 _bearer = HTTPBearer(auto_error=False, description="A workspace's token, from its first upload.")
 
@@ -63,3 +63,9 @@ def require_owner(analysis: Linked, workspace: Workspace) -> Analysis:
 
 
 Owned = Annotated[Analysis, Depends(require_owner)]
+
+
+def require_done(analysis: Analysis) -> None:
+    if analysis.status != Status.done:
+        why = f": {analysis.error}" if analysis.error else ""
+        raise HTTPException(409, f"there are no results, as the status is {analysis.status}{why}")

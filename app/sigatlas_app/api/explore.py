@@ -11,14 +11,13 @@ from pydantic import BaseModel
 from sigatlas.atlas import entries, finding, graphs
 from sigatlas.atlas.library import REFERENCE_SET, Atlas
 from sigatlas.atlas.shapes import Association, Edge, Prevalence
-from sigatlas.channels import ClassId
 from sigatlas.errors import OptionError, listed
 from sigatlas.files import InputFile
 from sigatlas.names import loose, tidy
 from sigatlas.reference.bundled import find_organ
 from sigatlas.reference.pack_sets import WithPacks
 from sigatlas.tables import frame_tsv, matrix_tsv
-from sigatlas_app.api.reference import Type, not_found
+from sigatlas_app.api.reference import AnyType, Type, not_found
 from sigatlas_app.api.shapes import TSV, Page, attachment
 from sigatlas_app.dependencies import TheStore
 from sigatlas_app.store import Store
@@ -124,7 +123,7 @@ def list_drivers(
     gene: Words = "",
     signature: Words = "",
     suggestive: bool = False,
-    type_id: Annotated[ClassId | Literal[""], Query(alias="type")] = "",
+    type_id: AnyType = "",
     form: Format = "json",
 ) -> Any:
     """The significant associations. `suggestive` adds all with a p under 0.01 before correction."""

@@ -18,10 +18,10 @@ from sigatlas.signatures import SetInfo, SignatureSource, load_set
 from sigatlas_app.api.forms import TheForm
 from sigatlas_app.api.reference import Sets, Type
 from sigatlas_app.api.shapes import TSV, attachment
-from sigatlas_app.dependencies import Linked, Owned, TheStore, Workspace, unauthorised
+from sigatlas_app.dependencies import Linked, Owned, TheStore, Workspace, require_done, unauthorised
 from sigatlas_app.store import Store, private_sets
 from sigatlas_app.store.extractions import load_choice
-from sigatlas_app.store.models import Analysis, Status
+from sigatlas_app.store.models import Analysis
 from sigatlas_app.store.results import load_result
 
 router = APIRouter(tags=["Extraction"])
@@ -37,8 +37,7 @@ class Ranks(Options):
 def choice_of(store: Store, analysis: Analysis, ranks: Ranks) -> Choice:
     if analysis.kind != EXTRACT.name:
         raise HTTPException(404, "this analysis is not an extraction")
-    if analysis.status != Status.done:
-        raise HTTPException(409, f"there are no results, as the status is {analysis.status}")
+    require_done(analysis)
     return load_choice(store, analysis, ranks.rank, ranks.hypermutated_rank)
 
 
@@ -73,10 +72,11 @@ def get_extraction(choice: Chosen) -> ExtractionReport:
 @router.get("/analyses/{analysis_id}/extraction/{name}", response_class=Response)
 def get_extraction_file(store: TheStore, analysis: Linked, choice: Chosen, name: str) -> Response:
     """A result file, such as `exposures.tsv`, as it would be had another rank been asked for."""
-    files = choice.signature_tables()
     if name in EXPOSURE_FILES:
         catalogue = load_result(store, analysis).cohort.catalogue
         files = choice.exposure_tables(catalogue, choice.fit(catalogue))
+    else:
+        files = choice.signature_tables()
     if name not in files:
         raise HTTPException(404, f"the files are {', '.join(sorted([*files, *EXPOSURE_FILES]))}")
     return Response(files[name], headers=attachment(name), media_type=TSV)

@@ -24,6 +24,7 @@ router = APIRouter(tags=["Reference data"])
 Type = Annotated[
     ClassId, BeforeValidator(lambda text: text.lower() or "sbs96"), Query(alias="type")
 ]
+AnyType = Annotated[ClassId | Literal[""], BeforeValidator(str.lower), Query(alias="type")]
 
 
 def _sets(store: TheStore, workspace: Workspace) -> WithPrivate:
@@ -89,7 +90,7 @@ def list_signatures(
     source: Sets,
     set_id: Annotated[str | None, Query(alias="set")] = None,
     organ: str | None = None,
-    type_id: Annotated[ClassId | Literal[""], Query(alias="type")] = "",
+    type_id: AnyType = "",
 ) -> Page[SignatureInfo]:
     """Every signature that matches all the filters given."""
     sets = [find_set(source, set_id)] if set_id else source.sets()

@@ -24,20 +24,15 @@ from sigatlas_app.dependencies import (
     TheStore,
     Workspace,
     find_workspace,
+    require_done,
     require_owner,
 )
 from sigatlas_app.reporting import report_html
 from sigatlas_app.store import Store, analyses
-from sigatlas_app.store.models import Analysis, Status
+from sigatlas_app.store.models import Analysis
 from sigatlas_app.store.results import load_result
 
 router = APIRouter(prefix="/analyses/{analysis_id}", tags=["Results"])
-
-
-def _require_done(analysis: Analysis) -> None:
-    if analysis.status != Status.done:
-        why = f": {analysis.error}" if analysis.error else ""
-        raise HTTPException(409, f"there are no results, as the status is {analysis.status}{why}")
 
 
 def _download(stream: BinaryIO, name: str, media_type: str) -> StreamingResponse:
@@ -54,7 +49,7 @@ def get_result_file(
 ) -> StreamingResponse:
     """The same file that the command line writes, such as `exposures.tsv`. Those with variants'
     positions are for the owner alone."""
-    _require_done(analysis)
+    require_done(analysis)
     if KINDS[analysis.kind].is_private(name):
         require_owner(analysis, find_workspace(request, store, bearer))
     if name not in analysis.results:
@@ -72,7 +67,7 @@ def _report(store: Store, analysis: Analysis) -> bytes:
 @router.get("/report.html", response_class=HTMLResponse)
 def get_report(store: TheStore, analysis: Linked) -> HTMLResponse:
     """A fit as one page that needs no server, with its methods and citations."""
-    _require_done(analysis)
+    require_done(analysis)
     if analysis.kind != FIT.name:
         raise HTTPException(404, "only a fit has a report")
     return HTMLResponse(_report(store, analysis), headers=attachment("report.html"))
@@ -81,7 +76,7 @@ def get_report(store: TheStore, analysis: Linked) -> HTMLResponse:
 @router.get("/export.zip", response_class=StreamingResponse)
 def get_export(store: TheStore, analysis: Linked, workspace: Workspace) -> StreamingResponse:
     """Every result file that the caller may read, and a fit's report."""
-    _require_done(analysis)
+    require_done(analysis)
     kind, scratch = KINDS[analysis.kind], cast(BinaryIO, tempfile.TemporaryFile())  # noqa: SIM115
     with zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, key in sorted(analysis.results.items()):
@@ -99,7 +94,7 @@ def get_export(store: TheStore, analysis: Linked, workspace: Workspace) -> Strea
 )
 def get_sample(store: TheStore, analysis: Linked, sample: str) -> SampleReport | TumourReport:
     """One sample's fit beside the other methods', or its HRDetect score with its draws."""
-    _require_done(analysis)
+    require_done(analysis)
     if analysis.kind in (FIT.name, HRDETECT.name):
         result = load_result(store, analysis)
         if result.scores and sample in result.scores.rows:

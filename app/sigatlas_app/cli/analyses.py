@@ -7,7 +7,6 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -18,7 +17,6 @@ from sigatlas.analysis.kinds import (
     ABOUT_FILES,
     EXTRACT,
     HRDETECT,
-    KINDS,
     SEVERAL_FILES,
     Kind,
 )
@@ -27,11 +25,8 @@ from sigatlas.files import InputFile
 from sigatlas.names import relative
 from sigatlas.options import ASSAYS, FLAT, Options
 from sigatlas.studies.options import BUNDLED_TRACK
+from sigatlas_app.cli.folders import REPORT, check_folder, earlier_results, replace_results
 from sigatlas_app.cli.progress import progress_bar
-
-REPORT = "report.html"
-
-_REPORT_MARK = b'<meta name="generator" content="SigAtlas">'
 
 
 def command(kind: Kind) -> Callable[..., None]:
@@ -85,16 +80,11 @@ def as_file(value: str | None) -> Path | None:
     return None
 
 
-def check_folder(out: Path) -> None:
-    if out.exists() and not out.is_dir():
-        raise OptionError(f"--out must be a folder, and {out} is a file")
-
-
 def _inputs(
     paths: list[Path], out: Path, options: list[Path], *, has_sheet: bool
 ) -> list[InputFile]:
     """A folder may also hold the options' files, and the results of the last run on it."""
-    earlier = _earlier_results(out)
+    earlier = earlier_results(out)
     others = [
         *options,
         *(out / name for name in [*earlier, *["result.json", REPORT] * bool(earlier)]),
@@ -134,7 +124,7 @@ def run_analysis(
 
     kind.options.parse(values)
     check_folder(out)
-    if kind is not EXTRACT and "ranks.tsv" in _earlier_results(out):
+    if kind is not EXTRACT and "ranks.tsv" in earlier_results(out):
         raise OptionError(f"{out} holds an extraction, which would be lost. Choose another --out")
     settings = load_settings()
     genomes = settings.genomes()
@@ -145,42 +135,10 @@ def run_analysis(
         signatures = settings.signatures()
         job = Job(kind.options.parse(values), inputs, genomes, signatures, progress=progress)
         results = local.run(kind, job, may_spawn=True, resume_in=out)
-    _write(results, out, [file.path for file in inputs if file.path])
+    replace_results(results, out, [file.path for file in inputs if file.path])
     summary: dict[str, Any] = json.loads(results["result.json"])
     _report(summary, out)
     return summary
-
-
-def write_files(results: dict[str, bytes], out: Path, sources: list[Path]) -> None:
-    """Never over an input."""
-    inputs = {path.resolve() for path in sources}
-    for name, content in results.items():
-        if (out / name).resolve() in inputs and (out / name).read_bytes() != content:
-            raise OptionError(f"the results would overwrite {out / name}. Choose another --out")
-    out.mkdir(parents=True, exist_ok=True)
-    for name, content in results.items():
-        (out / name).write_bytes(content)
-
-
-def _write(results: dict[str, bytes], out: Path, sources: list[Path]) -> None:
-    """Replace an earlier run's results whole."""
-    stale = _earlier_results(out) - results.keys()
-    write_files(results, out, sources)
-    if (out / REPORT).is_file() and _REPORT_MARK in (out / REPORT).read_bytes()[:500]:
-        (out / REPORT).unlink()
-    inputs = {path.resolve() for path in sources}
-    patterns = [pattern for kind in KINDS.values() for pattern in kind.results]
-    for name in stale:
-        is_result = "/" not in name and any(fnmatch(name, pattern) for pattern in patterns)
-        if is_result and (out / name).resolve() not in inputs:
-            (out / name).unlink(missing_ok=True)
-
-
-def _earlier_results(out: Path) -> set[str]:
-    try:
-        return set(map(str, json.loads((out / "result.json").read_bytes())["files"]))
-    except (OSError, ValueError, KeyError, TypeError):
-        return set()
 
 
 def _report(summary: dict[str, Any], out: Path) -> None:

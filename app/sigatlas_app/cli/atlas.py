@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from sigatlas.errors import listed
-from sigatlas_app.cli.analyses import check_folder, write_files
+from sigatlas_app.cli.folders import check_folder, write_files
 from sigatlas_app.cli.progress import progress_bar
 
 app = typer.Typer(help="Build an atlas from signatures of your own.", no_args_is_help=True)

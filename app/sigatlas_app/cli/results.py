@@ -10,7 +10,8 @@ import typer
 from sigatlas.analysis.kinds import FIT, KINDS
 from sigatlas.errors import InputError, OptionError, SigAtlasError, listed
 from sigatlas.files import InputFile
-from sigatlas_app.cli.analyses import REPORT, run_analysis
+from sigatlas_app.cli.analyses import run_analysis
+from sigatlas_app.cli.folders import REPORT
 
 Results = Annotated[Path, typer.Argument(help="A folder of results, or its result.json.")]
 

@@ -12,7 +12,8 @@ from sigatlas.analysis.kinds import GENERATE
 from sigatlas.errors import OptionError, SigAtlasError
 from sigatlas.files import InputFile
 from sigatlas.options import TrainOptions
-from sigatlas_app.cli.analyses import as_file, check_folder, command, with_flags
+from sigatlas_app.cli.analyses import as_file, command, with_flags
+from sigatlas_app.cli.folders import check_folder
 from sigatlas_app.cli.progress import progress_bar
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ import typer
 from sigatlas.analysis.kinds import STUDY_KINDS
 from sigatlas.errors import OptionError, listed
 from sigatlas.files import DATA
-from sigatlas_app.cli.analyses import check_folder, command, write_files
+from sigatlas_app.cli.analyses import command
+from sigatlas_app.cli.folders import check_folder, write_files
 
 app = typer.Typer(
     help="Signatures along the genome, over a tumour's history, and against any trait.",

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -30,7 +29,7 @@ from sigatlas.options import CatalogueOptions, HrdetectOptions
 from sigatlas.reading.receipt import FileReceipt
 from sigatlas.reading.sheets import Sheet, organ_heading
 from sigatlas.reference.builds import Build, build_named
-from sigatlas.reference.bundled import find_organ
+from sigatlas.reference.bundled import known_organs
 from sigatlas.tables import from_parquet
 
 
@@ -215,16 +214,6 @@ def _sheet_warnings(cohort: Cohort, sheet: Sheet, unknown_organs: list[str]) -> 
 
 def _organs(facts: dict[str, dict[str, str]]) -> tuple[dict[str, str], list[str]]:
     return known_organs(facts.get(organ_heading(list(facts)) or "", {}))
-
-
-def known_organs(cells: dict[str, str]) -> tuple[dict[str, str], list[str]]:
-    """Each sample's organ, and the words that name none."""
-    known = {}
-    for word in set(cells.values()):
-        with suppress(OptionError):
-            known[word] = find_organ(word).name
-    organs = {sample: known[word] for sample, word in cells.items() if word in known}
-    return organs, sorted(set(cells.values()) - known.keys())
 
 
 def _builds(job: Job[CatalogueOptions], receipts: list[FileReceipt]) -> list[Build]:

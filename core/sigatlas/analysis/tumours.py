@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from sigatlas.analysis.cohort import Cohort, known_organs, stored_rows
+from sigatlas.analysis.cohort import Cohort, stored_rows
 from sigatlas.analysis.steps import Job
 from sigatlas.channels import ID83, SBS96, SV32
 from sigatlas.errors import OptionError, listed
@@ -17,7 +17,7 @@ from sigatlas.options import HrdetectOptions
 from sigatlas.reading.features import FeatureTable, Given, read_features
 from sigatlas.reading.receipt import FileReceipt
 from sigatlas.reference.builds import build_named
-from sigatlas.reference.bundled import find_organ
+from sigatlas.reference.bundled import find_organ, known_organs
 
 _PARTIAL_BASES = 1_000_000_000
 """A third of the human genome."""

@@ -1,7 +1,6 @@
 """An atlas from a user's own signatures, as result files."""
 
 import re
-from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from sigatlas import limits
-from sigatlas.analysis.cohort import known_organs
 from sigatlas.atlas.associations import LEAST_MUTATIONS, associations
 from sigatlas.atlas.clustering import Tree
 from sigatlas.atlas.combinations import alternatives, network
@@ -18,15 +16,13 @@ from sigatlas.channels import CLASSES
 from sigatlas.errors import InputError, OptionError, listed
 from sigatlas.files import InputFile, Progress, no_progress
 from sigatlas.names import loose, stem
-from sigatlas.reading.detecting import find_roles
+from sigatlas.reading.drivers import read_genes
 from sigatlas.reading.exposures import read_exposures
 from sigatlas.reading.matrix_values import read_signatures
-from sigatlas.reading.sheets import organ_heading, read_sample_table, read_sheet
-from sigatlas.reference.bundled import organ_in
+from sigatlas.reading.sheets import organ_heading, read_sheet
+from sigatlas.reference.bundled import known_organs, organ_in
 from sigatlas.signatures import Signature, SignatureSet, SignatureSource, load_set
 from sigatlas.tables import frame_tsv, matrix_tsv
-
-_GENE = {"gene": "genes?(name|symbol)? hugosymbol drivers?(gene)?"}
 
 
 def gather(source: SignatureSource, given: list[str], type_id: str) -> SignatureSet:
@@ -113,15 +109,6 @@ def network_files(
     return {"network.tsv": _tsv(network(signatures, progress=progress))}
 
 
-def _drivers(file: InputFile) -> dict[str, set[str]]:
-    table = read_sample_table(file, "a table of drivers needs the columns sample and gene", _GENE)
-    place = find_roles(_GENE, [loose(heading) for heading in table.header])["gene"]
-    found: dict[str, set[str]] = defaultdict(set)
-    for sample, gene in zip(table.samples, table.column(place), strict=True):
-        found[sample] |= {gene} - {"", "NA", "-", "."}
-    return found
-
-
 def association_files(
     exposures: InputFile,
     drivers: InputFile,
@@ -130,7 +117,7 @@ def association_files(
     least: float | None,
 ) -> tuple[dict[str, bytes], str]:
     """The files, and a line that says which samples were tested."""
-    found, genes = read_exposures(exposures), _drivers(drivers)
+    found, genes = read_exposures(exposures), read_genes(drivers)
     are_rearrangements = all(re.match(r"(refsigr|sv|rs)\d", loose(name)) for name in found.names)
     type_id = type_id.lower() or ("sv32" if are_rearrangements else "sbs96")
     least = LEAST_MUTATIONS.get(type_id) if least is None else least

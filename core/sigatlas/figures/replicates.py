@@ -46,6 +46,11 @@ def distributions(detail: BootstrapDetail) -> Figure:
     }
     level = detail.report.mutations * detail.options.threshold / 100
     threshold = style.level(level, len(columns), f"Threshold ({detail.options.threshold:g}%)")
+    if detail.options.gini:
+        levels = [detail.report.mutations * detail.fit.thresholds[j] for j in columns]
+        edges = [at + side for at in range(len(columns)) for side in (-0.5, 0.5)]
+        heights = [height for height in levels for _ in range(2)]
+        threshold |= {"name": "Threshold (Gini-scaled)", "x": edges, "y": heights}
     traces = [*boxes, threshold, estimates]
     layout = {"xaxis": name_axis(names), "yaxis": axis("Mutations"), **style.LEGEND_ABOVE}
     return figure(traces, height=360, **layout)

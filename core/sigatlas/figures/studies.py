@@ -19,14 +19,13 @@ from sigatlas.figures.style import (
     name_axis,
     plain,
 )  # fmt: skip
-from sigatlas.studies.options import FDR
+from sigatlas.studies.options import FDR, WIDEST_EFFECT
 from sigatlas.studies.rainfall import chromosome_order
 
 MOST_SIGNATURES = 16
 MOST_POINTS = 6_000
 
 _DARK, _LIGHT = np.array([11, 110, 138]), np.array([190, 214, 222])
-_WIDEST = 4
 _TRACE = 0.02
 
 
@@ -78,7 +77,7 @@ def by_part(tests: pl.DataFrame, means: pl.DataFrame, *, as_weights: bool = Fals
 def fold_changes(tests: pl.DataFrame, activities: pl.DataFrame) -> Figure:
     """Each unit's last part over its first: Figs. 5a and 5c."""
     activity = pl.col("activity")
-    ratio = (activity.last() / activity.first()).log(2).clip(-_WIDEST, _WIDEST).round(2)
+    ratio = (activity.last() / activity.first()).log(2).clip(-WIDEST_EFFECT, WIDEST_EFFECT).round(2)
     changes = activities.group_by("signature", "unit", maintain_order=True).agg(change=ratio)
     traces = [
         {

@@ -51,7 +51,8 @@ def _table(file: InputFile, known: set[str]) -> tuple[list[str], list[Row]]:
             continue
         first = across[0] if across else down[0] - 1
         (_, header), *body = islice(rows(file, text, separator), first, None)
-        if body and all(len(cells) == len(header) + 1 for _, cells in body):
+        is_short = all(len(cells) == len(header) + 1 for _, cells in body)
+        if is_short and any(cells[-1].strip() for _, cells in body):
             header = ["", *header]  # R leaves out the heading of its row names.
         if across:
             return header, body
@@ -66,7 +67,8 @@ def _own_names(file: InputFile) -> list[str]:
     for separator in SEPARATORS:
         top = [cells for _, cells in islice(rows(file, text, separator), _SEARCH_ROWS)]
         for header, row in pairwise(cells for cells in top if sum(map(bool, cells)) > 1):
-            pairs = zip(header[::-1], row[::-1], strict=False)
+            whole = row if row[-1].strip() else row[: len(header)]
+            pairs = zip(header[::-1], whole[::-1], strict=False)
             names = [name.strip() for name, cell in pairs if _NUMBER.fullmatch(cell.strip())][::-1]
             others = (_NO_SIGNATURE, SAMPLE_HEADING, _DONOR)
             names = [

@@ -10,6 +10,7 @@ from sigatlas.files import InputFile
 from sigatlas.hrdetect.model import FEATURES, LOH, SHARE
 from sigatlas.names import loose
 from sigatlas.reading.detecting import find_roles
+from sigatlas.reading.numbers import is_blank
 from sigatlas.reading.sheets import ORGAN, SampleTable, read_sample_table
 
 # Davies et al. head the substitution signatures e.3 and e.8.
@@ -23,7 +24,6 @@ _FEATURES = {
 }
 _COUNTS = {f"del.{sort}.count": f"del{sort}(count)?" for sort in ("mh", "rep", "none")}
 _GROUPED = r"^[1-9]\d{0,2}([,.]\d{3})+$"
-_MISSING = ("", "NA", "NAN", "N/A", "#N/A", "NULL", "-", ".")
 _MOST = {each.name: limits.MUTATIONS for each in FEATURES} | {
     FEATURES[at].name: FEATURES[at].most for at in (SHARE, LOH)
 }
@@ -102,7 +102,7 @@ def _numbers(
     values = []
     for line, cell in zip(table.lines, table.column(at), strict=True):
         try:
-            values.append(math.nan if cell.upper() in _MISSING else _number(cell, name, has_commas))
+            values.append(math.nan if is_blank(cell) else _number(cell, name, has_commas))
         except ValueError as error:
             problem = f"{table.header[at]} is {listed([cell])}: {error}"
             raise InputError(file.name, problem, line=line) from None

@@ -1,5 +1,7 @@
 """Cells of text as numbers."""
 
+import re
+
 import polars as pl
 
 MISSING = ["", ".", "NA", "NAN", "N/A", "#N/A", "NULL", "NONE", "-"]
@@ -21,6 +23,12 @@ def as_numbers(cells: pl.Series) -> pl.Series:
         marked.str.contains(_THOUSANDS).all() and not numbers.str.contains(r"^-?\d+,\d+$").all()
     )
     return plain.str.replace_all(",", "" if is_grouped else ".").cast(pl.Float64, strict=False)
+
+
+def is_blank(cell: str) -> bool:
+    """Of a cell that may be a word. There, None may be a treatment."""
+    word = cell.strip().upper()
+    return word != "NONE" and (word in MISSING or bool(re.match(_UNKNOWN, word)))
 
 
 def is_missing(cells: pl.Series) -> pl.Series:

@@ -14,6 +14,7 @@ from sigatlas.reading.archives import NAMED_AS_ARCHIVE
 from sigatlas.reading.detecting import find_roles
 from sigatlas.reading.formats import SAMPLE
 from sigatlas.reading.grid import SEPARATORS, Row, decode, rows
+from sigatlas.reading.numbers import is_blank
 from sigatlas.reading.streams import line_blocks
 from sigatlas.tables import unescaped
 
@@ -24,7 +25,6 @@ _FILE = re.compile(r"(.*file|vcf|path)s?(name|path)?s?")
 _GZ = re.compile(r"\.b?gz$", re.I)
 _SEARCH_ROWS = 60
 _MOST_COLUMNS = 500
-_NONE = ("", "NA", "N/A", "-", ".")
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ def read_sheet(file: InputFile) -> Sheet:
         filled = [
             row
             for row in zip(table.lines, samples, table.column(at), strict=True)
-            if row[2] not in _NONE
+            if not is_blank(row[2])
         ]
         has_extensions = filled and all(not row[2].endswith(stem(row[2])) for row in filled)
         is_files = bool(has_extensions or _FILE.fullmatch(loose(heading).replace("profile", "")))

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -83,6 +84,16 @@ def find_organ(name: str) -> Organ:
             return organ
     known = ", ".join(organ.name for organ in organs())
     raise OptionError(f"there is no organ {listed([name])}. The organs are {known}")
+
+
+def known_organs(cells: dict[str, str]) -> tuple[dict[str, str], list[str]]:
+    """Each sample's organ, and the words that name none."""
+    known = {}
+    for word in set(cells.values()):
+        with suppress(OptionError):
+            known[word] = find_organ(word).name
+    organs = {sample: known[word] for sample, word in cells.items() if word in known}
+    return organs, sorted(set(cells.values()) - known.keys())
 
 
 @cache

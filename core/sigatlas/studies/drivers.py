@@ -16,17 +16,13 @@ from sigatlas.atlas.associations import LEAST_MUTATIONS, associations
 from sigatlas.errors import InputError, SigAtlasError, listed
 from sigatlas.files import InputFile, Progress, no_progress
 from sigatlas.kernels import Bools, Floats, Ints
-from sigatlas.names import loose, tidy
-from sigatlas.reading.detecting import find_roles
-from sigatlas.reading.numbers import is_missing
-from sigatlas.reading.sheets import read_sample_table
+from sigatlas.reading.drivers import read_genes
 from sigatlas.studies.activities import ActivityTable
 from sigatlas.studies.findings import Findings, ranked
 from sigatlas.studies.options import FDR
 
 FEWEST_CARRIERS = 3
 
-_GENE = {"gene": "hugosymbol (driver)?genes?(symbol|name)? symbol drivers?"}
 _SHARE_OF_MEDIAN = 0.2
 _RIDGE = 1e-4  # keeps the slopes finite where a column separates the carriers
 _NO_ROOM = 20
@@ -35,18 +31,10 @@ _NO_ROOM = 20
 
 def read_drivers(file: InputFile, activities: ActivityTable) -> list[set[str] | None]:
     """Each sample's genes. None means that the table does not name it."""
-    table = read_sample_table(file, "it needs columns headed 'sample' and 'gene'", _GENE)
-    cells = table.column(find_roles(_GENE, list(map(loose, table.header)))["gene"])
-    spellings: dict[str, str] = {}
-    genes: dict[str, set[str]] = {}
-    for sample, cell, is_none in zip(
-        table.samples, cells, is_missing(pl.Series(cells, dtype=pl.String)), strict=True
-    ):
-        names = () if is_none else filter(None, map(tidy, cell.replace(";", ",").split(",")))
-        genes.setdefault(sample, set()).update(spellings.setdefault(n.upper(), n) for n in names)
+    genes = read_genes(file)
     samples = list(genes)
     places = activities.joiner.require(file.name, samples)
-    if not spellings:
+    if not any(genes.values()):
         raise InputError(file.name, "its gene column is empty")
     return [genes[samples[at]] if at >= 0 else None for at in places]
 

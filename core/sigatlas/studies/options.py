@@ -8,6 +8,8 @@ from sigatlas.options import CatalogueOptions, Options, Seed, Text
 
 FDR = 0.05
 """The paper's false discovery rate."""
+WIDEST_EFFECT = 4
+"""In log2. The paper draws a part with none of a signature there."""
 BUNDLED_TRACK = "mcf7"
 ALL = "all"
 NONE = "none"

@@ -22,6 +22,7 @@ from sigatlas.signatures import SignatureSet
 from sigatlas.signet.networks import load_network
 from sigatlas.signet.refitter import FAMILIAR, run_refitter
 from sigatlas.studies.contrasts import SPREAD, Evidence, combine, measures
+from sigatlas.studies.options import WIDEST_EFFECT
 
 FEWEST_MUTATIONS = 10
 """That a unit's smallest part must expect."""
@@ -29,10 +30,9 @@ FEWEST_RANKED = 8
 """Units with a signature, for the paper's test of it."""
 DRAWS = 4
 """Of the downsampling, whose fits are averaged."""
-WIDEST_EFFECT = 4
-"""In log2. The paper draws a part with none of a signature there."""
+POSSIBLE = 0.1
+"""From this probability, a signature is one that the others' tests must be blind to."""
 
-_POSSIBLE = 0.1
 _TRACE = 0.005
 
 
@@ -192,7 +192,7 @@ def _evidence(found: Activities, fit: Refit, gauge: Bools | None = None) -> Evid
     differences = (slope * strata.counts / shares).sum(axis=1)
     noise = (slope**2 / shares).sum(axis=1) / whole
     is_gauge = np.isin(signatures().names, sum(strata.gauges, ()))
-    among = (fit.presence > _POSSIBLE) | found.is_active | is_gauge
+    among = (fit.presence > POSSIBLE) | found.is_active | is_gauge
     evidence = np.zeros((3, *levels.shape))
     for unit, level in enumerate(levels):
         observed = pooled[unit] / whole[unit]

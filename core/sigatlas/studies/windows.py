@@ -35,7 +35,6 @@ EVENTS = {
     # A large deletion would take away the bases that the window could have mutated.
     "rearrangements": ~_IS_INDEL & ~pl.col("channel").is_in(_DELETIONS),
 }
-_POSSIBLE = 0.1
 
 
 class _Pair(NamedTuple):
@@ -171,7 +170,7 @@ class Windows:
         for row in np.flatnonzero(self._exposures.any(axis=1)):
             rates = self._exposures[row] / (profiles @ shares)
             precision = shares / strata.spectrum(rates, counts[row] / shares)
-            found[row] = measures(profiles, fit.presence[row] > _POSSIBLE, precision) / shares
+            found[row] = measures(profiles, fit.presence[row] > strata.POSSIBLE, precision) / shares
         return found
 
     def _evidence(self, rows: Ints, j: int, has_event: Bools) -> Floats:

@@ -49,3 +49,9 @@ def test_organs_and_donors():
 def test_a_doubtful_table_is_refused(text, words):
     with pytest.raises(InputError, match=words):
         read_exposures(file(text), SET)
+
+
+def test_rows_that_end_in_a_separator_keep_their_columns():
+    found = read_exposures(file("sample,SBS1,SBS5,unassigned\nA,1,2,3,\nB,4,5,6,\n"))
+    assert (found.samples, found.names) == (["A", "B"], ["SBS1", "SBS5"])
+    assert found.values.tolist() == [[1, 2], [4, 5]]

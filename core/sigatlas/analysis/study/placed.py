@@ -39,7 +39,9 @@ _O = TypeVar("_O", bound=StrataOptions)
 TRACK_FILE = SEED_DATA / "tracks/mcf7_repliseq_GRCh37_50kb.tsv.gz"
 TRACK_FLOOR = 5
 """The bundled track's values have a trough here, and those below it are gaps in the measurement."""
+POOL = "Pool them with the group option"
 
+_MOST_WARNINGS = 20
 _SMALL_FILES = 20_000_000
 _MOST_COMPARISONS_NAMED = 3
 
@@ -139,7 +141,7 @@ class Placed(Generic[_O]):
         names = [
             name for name, yes in zip(units or self.mutations.units, flags, strict=True) if yes
         ]
-        if names and len(self.found.warnings) < 10:
+        if names:
             self.found.warnings.append(f"{why}, and were left out: {listed(names)}.")
 
     def signal(self, option: str, floor: float | None) -> Signal:
@@ -214,8 +216,7 @@ class Placed(Generic[_O]):
             "mutations": int(self.cohort.catalogues[SBS96.id].totals.sum()),
             "genome": self.mutations.genome.name,
         }
+        if more := len(found.warnings[_MOST_WARNINGS:]):
+            found.warnings[_MOST_WARNINGS:] = [f"There are {more:,} more such warnings."]
         summary = summarise(kind, self.job, self.cohort)
         return written(found, summary, cohort_files(self.job, self.cohort))
-
-
-POOL = "Pool them with the group option"
