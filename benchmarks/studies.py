@@ -75,12 +75,14 @@ def simulated(bench):
         "The paper's test alone", "A fall in another",
     ]  # fmt: skip
     for case in CASES:
+        runs = RUNS * (10 if case[1] == "trait" else 1)  # These are quick, and near their limit.
         null, planted = (
-            np.mean([_trial(genomes, case, fold, run) for run in range(RUNS)], axis=0)
+            np.mean([_trial(genomes, case, fold, run) for run in range(runs)], axis=0)
             for fold in (1, 2)
         )
         cells = [f"{share:.0%}" for share in (*null[1:3], *planted)]
-        if case[3].get("samples") == 1 or case[4].get("group"):  # The paper has no test of one.
+        if case[3].get("samples") == 1 or case[4].get("group") or case[1] == "hypoxia":
+            # The paper has no test of one unit, and its consensus is ours.
             cells[1] = cells[4] = "–"
         yield [case[0], *cells]
 
@@ -115,7 +117,7 @@ def replication(bench):
     yield ["Fitted", "Signature", "Units", "log2(early / late)", "q"]
     for words, options in (("Each tumour", {}), ("Pooled", {"group": "all"})):
         result = studies.chrx_timing(SHARED / "data", _genomes(bench), **options)
-        for row in result.table().head(6).rows(named=True):
+        for row in result.table().head(5 if options else 3).rows(named=True):
             yield [
                 words,
                 row["signature"],

@@ -200,7 +200,8 @@ def test_a_database_from_before_private_sets_keeps_its_analyses(new_settings):
     store, job = Store(Settings(**new_settings())), job_for(COHORT)
     setup.migrate(store)
     with store.database.write() as session:
-        session.execute(sa.text("DROP TABLE private_sets"))
+        for later in ("TABLE private_sets", "TABLE workers", "INDEX ix_analyses_finished"):
+            session.execute(sa.text(f"DROP {later}"))
         config = setup.alembic_config()
         config.attributes["connection"] = session.connection()
         command.stamp(config, "0002")

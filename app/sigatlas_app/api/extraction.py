@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from sigatlas import limits
 from sigatlas.analysis.kinds import EXTRACT
@@ -30,6 +30,8 @@ _MOST_JOINED = 50
 
 
 class Ranks(Options):
+    model_config = ConfigDict(defer_build=False)  # FastAPI warns of a deferred one.
+
     rank: int | None = Field(None, ge=1, le=limits.RANK)
     hypermutated_rank: int | None = Field(None, ge=1, le=limits.RANK)
 
