@@ -73,7 +73,7 @@ TABLES = {
     "track": ("chr1\t0\t100\t1.5\nchr1\t100\t200\tNA\nchr2\t0\t50\t-2\n", read_track),
     "strands": ("chr1\t0\t100\ta\t0\t+\nchr1\t90\t200\tb\t0\t-\n", read_strands),
     "gtf": (tsv([1, "x", "exon", 5, 90, ".", s, ".", f"Parent={s}"] for s in "+-"), read_strands),
-    "gmt": ("A\tabout\tTP53\tPOLQ\nB\t\tCA9\n", read_gene_sets),
+    "gmt": ("A\tabout\tTP53\tPOLQ\tATM\tADM\tHK2\nB\t\tCA9\n", read_gene_sets),
     "expression": (
         "gene\tT\tU\nPOLQ|1\t1.5\t2\nTP53\tNA\t0\nCA9\t3\t4\n",
         lambda file: read_expression(
