@@ -61,7 +61,9 @@ with tempfile.TemporaryDirectory() as scratch:
     bench = Bench(Path(scratch))
     for part in arguments.parts:
         print(f"\n## {part.capitalize()}")
-        needs_data = part.startswith(("signet", "explore", "refitting", "extraction", "studies-r"))
+        needs_data = part.startswith(
+            ("signet", "explore", "refitting", "extraction", "studies-r", "width")
+        )
         if needs_data and not signet.SHARED.is_dir():
             print("\nSkipped: the validation data is not in ../shared")
             continue

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from benchmarks.interfaces import medians, through_cli, through_server
+from benchmarks.published import SHARED
 from benchmarks.simulated import cohort
 from benchmarks.timing import median_seconds, shown
 from sigatlas.analysis.kinds import KINDS, STUDY_KINDS
@@ -85,6 +86,8 @@ def _once(function):
 def rows(bench):
     yield ["Job", "Input", "Library", "CLI", "REST", "Page"]
     bench.vcf(4_001, True, True)
+    with_packs = bench.settings | {"mirror": SHARED / "mirror"}
+    assert sigatlas(with_packs, "data", "install", "signal").returncode == 0  # for FitMS
     os.sync()
     with Server(bench.settings, bench.folder / "log") as server:
         for title, options, unit, sizes, make in _cases(bench):
