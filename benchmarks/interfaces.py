@@ -40,7 +40,7 @@ def through_cli(bench, paths, options):
         *paths,
         *flags,
         "--out",
-        bench.folder / "out",
+        bench.folder / options.get("kind", "fit"),
     ]
     variables = environment(bench.settings)
     del variables["POLARS_MAX_THREADS"]

@@ -71,8 +71,9 @@ def _row(bench, server, files, options, repeats):
     served, page = medians(rest, repeats)
     cli = medians(partial(through_cli, bench, paths, given), repeats)[0]
     own = {name: value for name, value in options.items() if name != "kind"}
-    genomes = Settings(**bench.settings).genomes()
-    library = partial(studies.analyse, KINDS[options["kind"]], files, genomes, **own)
+    settings = Settings(**bench.settings)
+    sources = settings.genomes(), settings.signatures()
+    library = partial(studies.analyse, KINDS[options["kind"]], files, *sources, **own)
     seconds = median_seconds(library, repeats) if repeats > 1 else _once(library)
     return map(shown, (seconds, cli, served, page))
 

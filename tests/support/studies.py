@@ -46,10 +46,12 @@ def with_simulated_genome(genomes):
     return genomes
 
 
-def analyse(kind, files, genomes, **options):
+def analyse(kind, files, genomes, source=None, **options):
     named = {file.role: file.name for file in reversed(files) if file.role != DATA}
     return Result(
-        local.run(kind, Job(kind.options.parse(named | options), files, genomes, Bundled()))
+        local.run(
+            kind, Job(kind.options.parse(named | options), files, genomes, source or Bundled())
+        )
     )
 
 
