@@ -90,10 +90,6 @@ def rows(bench):
     count = {"kind": "catalogue"}
     maf = as_table(bench.vcf(10_000_000), "MAF", 1_000)
     cases = [
-        ("One tumour's VCF, 5,000 records", [tumour], breast, 9),
-        ("One tumour's VCF, 5,000 records", [tumour], {}, 9),
-        ("One tumour's VCF, 5,000 records", [tumour], signet, 9),
-        ("One tumour's VCF, 5,000 records", [tumour], paper, 9),
         ("500 such VCFs", [tumour] * 500, breast, 1),
         ("10,000 VCFs of 200 records", [bench.vcf(200, True, True)] * 10_000, count, 1),
         ("The same in one zip", [_zipped(bench, bench.vcf(200, True, True), 10_000)], count, 1),
