@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.stats import false_discovery_control
 
 from sigatlas.errors import listed
 from sigatlas.kernels import Floats
@@ -28,6 +27,8 @@ class Findings:
 
 def q_values(p: Floats) -> Floats:
     """Benjamini and Hochberg's. A p-value of NaN is no test, and gives NaN."""
+    from scipy.stats import false_discovery_control  # slow to import
+
     q, tested = np.full(len(p), np.nan), np.isfinite(p)
     if tested.any():
         q[tested] = false_discovery_control(p[tested])

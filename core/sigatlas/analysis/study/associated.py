@@ -6,7 +6,7 @@ from sigatlas.analysis.study.writing import written
 from sigatlas.errors import OptionError, listed
 from sigatlas.studies.activities import ActivityTable, Traits, read_activities
 from sigatlas.studies.findings import Findings
-from sigatlas.studies.options import AssociationOptions
+from sigatlas.studies.options import AssociationOptions, GroupedOptions
 
 _SMALL_FILES = 1_000_000
 
@@ -38,10 +38,11 @@ def report(
     activities: ActivityTable,
     ungrouped: Traits | None = None,
 ) -> Output:
-    """`ungrouped` is the table of samples, if no cancer type was asked for or found in it."""
+    """`ungrouped` is the table of samples, if no cancer type was taken from it."""
     if activities.ignored:
         found.warnings.append(f"These were not taken for signatures: {listed(activities.ignored)}.")
-    if ungrouped and (columns := ungrouped.groupings()):
+    is_declined = isinstance(job.options, GroupedOptions) and job.options.group
+    if ungrouped and not is_declined and (columns := ungrouped.groupings()):
         found.warnings.append(
             f"No cancer type was allowed for, which in a mixed cohort makes false findings. If it "
             f"is {listed(columns)}, give that as the group option."

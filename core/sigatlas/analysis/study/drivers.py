@@ -23,6 +23,4 @@ def test(job: Job[DriversOptions], chunk: int) -> Output:
         if groups
         else "No cancer type was given, so the samples are taken to be of one."
     )
-    return associated.report(
-        "study-drivers", job, found, activities, None if groups or job.options.group else traits
-    )
+    return associated.report("study-drivers", job, found, activities, None if groups else traits)

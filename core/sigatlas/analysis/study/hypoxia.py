@@ -71,5 +71,5 @@ def test(job: Job[HypoxiaOptions], chunk: int) -> Output:
         dict(zip(distinct(["sample", *scores]), columns, strict=True))
     )
     return associated.report(
-        "study-hypoxia", job, found, activities, None if design.group or options.group else traits
+        "study-hypoxia", job, found, activities, None if design.group else traits
     )

@@ -8,19 +8,18 @@ from typing import Generic, TypeVar
 import numpy as np
 import polars as pl
 
-from sigatlas import limits
 from sigatlas.analysis import reading
 from sigatlas.analysis.assay import cohort_genome
 from sigatlas.analysis.catalogue import cohort_files, summarise
-from sigatlas.analysis.cohort import Cohort, read_cohort, stored_rows
+from sigatlas.analysis.cohort import read_cohort
 from sigatlas.analysis.steps import Job, Output, Plan
+from sigatlas.analysis.study.loci import load_loci
 from sigatlas.analysis.study.writing import written
 from sigatlas.channels import SBS96
 from sigatlas.errors import OptionError, SigAtlasError, listed
 from sigatlas.files import InputFile
 from sigatlas.names import loose
 from sigatlas.paths import SEED_DATA
-from sigatlas.reading.alleles import Kind
 from sigatlas.reading.bed import read_bed
 from sigatlas.reading.tracks import read_track
 from sigatlas.reference.builds import EXOME_BASES
@@ -30,7 +29,7 @@ from sigatlas.reference.zones import Zones
 from sigatlas.studies import strata
 from sigatlas.studies.findings import Findings, called, ranked, sentence, stacked
 from sigatlas.studies.mutations import Mutations
-from sigatlas.studies.options import ALL, BUNDLED_TRACK, FDR, PlacedOptions, StrataOptions
+from sigatlas.studies.options import ALL, BUNDLED_TRACK, FDR, StrataOptions
 from sigatlas.studies.signals import Signal
 from sigatlas.studies.strata import Activities, Strata
 
@@ -63,16 +62,6 @@ def check_track(job: Job[StrataOptions], option: str) -> None:
     name = getattr(job.options, option)
     if name and name.lower() != BUNDLED_TRACK and not job.option_file(option):
         raise OptionError(f"{option}: {listed([name])} is neither {BUNDLED_TRACK} nor a file")
-
-
-def load_loci(job: Job[PlacedOptions], cohort: Cohort) -> pl.DataFrame:
-    if sum(each.totals.sum() for each in cohort.catalogues.values()) > limits.PLACED:
-        raise SigAtlasError(f"a study takes up to {limits.PLACED:,} mutations. Split the files")
-    table = stored_rows(job, cohort, "loci.parquet")
-    if table is None or not (table["kind"] == Kind.substitution.value).any():
-        where = " within the assay's regions" * bool(job.option_file("assay"))
-        raise SigAtlasError(f"the files hold no single-base substitution to count{where}")
-    return table
 
 
 @dataclass

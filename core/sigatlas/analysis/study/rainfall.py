@@ -9,7 +9,7 @@ from sigatlas.analysis.catalogue import cohort_files, summarise
 from sigatlas.analysis.cohort import read_cohort
 from sigatlas.analysis.reading import check, read
 from sigatlas.analysis.steps import Job, Output
-from sigatlas.analysis.study.placed import load_loci
+from sigatlas.analysis.study.loci import load_loci
 from sigatlas.analysis.study.writing import written
 from sigatlas.annotating import bgzip
 from sigatlas.channels import SBS96

@@ -22,5 +22,5 @@ def test(job: Job[TraitOptions], chunk: int) -> Output:
     found = associate(activities, scores, design, options, title=trait, progress=job.progress)
     del found.tables["by_score.tsv"]
     return associated.report(
-        "study-trait", job, found, activities, None if design.group or options.group else traits
+        "study-trait", job, found, activities, None if design.group else traits
     )
